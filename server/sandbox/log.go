@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	keptLogLines = 8
+	keptLineSize = 400
+	// A learner can forge lines with RAISE LOG; that must not grow our memory.
+	maxCheckedPIDs = 1024
+)
+
+var stillWaiting = regexp.MustCompile(`^(\d+)\.(\d{3}) LOG:  process (\d+) still waiting for `)
+
+// serverLog reads the server's standard error. It is safe for concurrent use.
+type serverLog struct {
+	ready     chan struct{}
+	markReady func()
+
+	mu      sync.Mutex
+	line    []byte
+	recent  []string
+	checked map[uint32]time.Time
+	changed func()
+}
+
+func newServerLog() *serverLog {
+	l := &serverLog{ready: make(chan struct{}), checked: map[uint32]time.Time{}, changed: func() {}}
+	l.markReady = sync.OnceFunc(func() { close(l.ready) })
+	return l
+}
+
+func (l *serverLog) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for piece := range bytes.Lines(data) {
+		l.line = append(l.line, piece[:min(len(piece), keptLineSize-len(l.line))]...)
+		if piece[len(piece)-1] == '\n' {
+			l.read(strings.TrimSpace(string(l.line)))
+			l.line = l.line[:0]
+		}
+	}
+	return len(data), nil
+}
+
+func (l *serverLog) read(line string) {
+	if match := stillWaiting.FindStringSubmatch(line); match != nil {
+		milliseconds, _ := strconv.ParseInt(match[1]+match[2], 10, 64)
+		pid, _ := strconv.ParseUint(match[3], 10, 32)
+		if len(l.checked) == maxCheckedPIDs {
+			clear(l.checked)
+		}
+		l.checked[uint32(pid)] = time.UnixMilli(milliseconds)
+		l.changed()
+		return
+	}
+	if strings.HasSuffix(line, "database system is ready to accept connections") {
+		l.markReady()
+	}
+	l.recent = append(l.recent[max(0, len(l.recent)-keptLogLines+1):], line)
+}
+
+func (l *serverLog) tail() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return explain(strings.Join(l.recent, "\n"))
+}
+
+// explain adds the cause to PostgreSQL's words where they mislead.
+func explain(output string) string {
+	output = strings.TrimSpace(output)
+	if strings.Contains(output, "could not create shared memory segment") {
+		output += "\nEach sandbox needs one System V shared memory segment, and this system allows no more. Raise kern.sysv.shmmni (macOS) or kernel.shmmni (Linux)."
+	}
+	return output
+}

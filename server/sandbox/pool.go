@@ -1,0 +1,150 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// Options say which PostgreSQL to run, and how.
+type Options struct {
+	// Bin is the folder of its programs. If empty, the newest installed is found, or one is downloaded.
+	Bin     string
+	Offline bool
+	// Spares is how many servers are kept started ahead.
+	Spares int
+	// Progress gets the download's progress line. It may be nil.
+	Progress io.Writer
+}
+
+// ErrClosed is returned by Take once the pool is closing.
+var ErrClosed = errors.New("Lockstep is shutting down") //nolint:staticcheck // it starts with a name
+
+// Pool hands out sandboxes. It is safe for concurrent use.
+type Pool struct {
+	Installation
+	user      account
+	workspace *workspace
+	template  template
+
+	life   context.Context
+	end    context.CancelFunc
+	spares chan *Sandbox
+	serial atomic.Int64
+	inUse  atomic.Int64
+	// mu orders additions to open against Close.
+	mu   sync.Mutex
+	open sync.WaitGroup
+}
+
+// NewPool finds PostgreSQL and prepares its template.
+func NewPool(ctx context.Context, options Options) (*Pool, error) {
+	if options.Progress == nil {
+		options.Progress = io.Discard
+	}
+	p := &Pool{spares: make(chan *Sandbox)}
+	var err error
+	if p.user, err = serverAccount(); err != nil {
+		return nil, err
+	}
+	if p.Installation, err = findInstallation(ctx, options, p.user); err != nil {
+		return nil, err
+	}
+	if p.workspace, err = newWorkspace(p.user); err != nil {
+		return nil, err
+	}
+	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path); err != nil {
+		return nil, errors.Join(err, p.workspace.remove())
+	}
+	p.life, p.end = context.WithCancel(context.Background())
+	for range options.Spares {
+		p.open.Go(p.keepSpare)
+	}
+	return p, nil
+}
+
+// keepSpare holds one started server until somebody takes it, then starts the next.
+func (p *Pool) keepSpare() {
+	for p.life.Err() == nil {
+		spare, err := p.start(p.life, p.nextFolder())
+		if err != nil {
+			// Take will meet the same fault and report it; nil tells us when it is worth another try.
+			spare = nil
+		}
+		select {
+		case p.spares <- spare:
+		case <-p.life.Done():
+			if spare != nil {
+				spare.Close()
+			}
+		}
+	}
+}
+
+func (p *Pool) nextFolder() string {
+	return filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
+}
+
+// Take returns a server that nobody has used, a spare if one is ready. The caller closes it.
+func (p *Pool) Take(ctx context.Context) (*Sandbox, error) { return p.take(ctx, p.spares) }
+
+// TakeNew is Take for work that nobody is waiting for: it leaves the spares to others.
+func (p *Pool) TakeNew(ctx context.Context) (*Sandbox, error) { return p.take(ctx, nil) }
+
+func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox) (*Sandbox, error) {
+	p.mu.Lock()
+	if p.life.Err() != nil {
+		p.mu.Unlock()
+		return nil, ErrClosed
+	}
+	p.open.Add(1)
+	p.mu.Unlock()
+	s := liveSpare(spares)
+	if s == nil {
+		var err error
+		if s, err = p.start(ctx, p.nextFolder()); err != nil {
+			p.open.Done()
+			return nil, err
+		}
+	}
+	p.inUse.Add(1)
+	s.release = sync.OnceFunc(func() {
+		p.inUse.Add(-1)
+		p.open.Done()
+	})
+	return s, nil
+}
+
+func liveSpare(spares <-chan *Sandbox) *Sandbox {
+	var spare *Sandbox
+	select {
+	case spare = <-spares:
+	default:
+	}
+	if spare == nil {
+		return nil
+	}
+	select {
+	case <-spare.stopped:
+		spare.Close()
+		return nil
+	default:
+		return spare
+	}
+}
+
+// InUse counts the sandboxes that were taken and are not yet closed.
+func (p *Pool) InUse() int { return int(p.inUse.Load()) }
+
+// Close stops every server, waits for the takers to close theirs, and removes all folders.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	p.end()
+	p.mu.Unlock()
+	p.open.Wait()
+	return p.workspace.remove()
+}

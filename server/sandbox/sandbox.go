@@ -1,0 +1,147 @@
+// Package sandbox runs private, disposable PostgreSQL servers.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	startDeadline = 60 * time.Second
+	// stopDeadline is longer than the five seconds after which the postmaster kills a stubborn backend.
+	stopDeadline = 10 * time.Second
+)
+
+// Sandbox is one running server. It belongs to one goroutine, except where a method says otherwise.
+type Sandbox struct {
+	Installation
+	// Observer is the connection that watches locks. It is no superuser, and sessions cannot end it.
+	Observer *pgx.Conn
+
+	folder  string
+	log     *serverLog
+	stop    context.CancelFunc
+	stopped chan struct{}
+	exit    error
+	release func()
+}
+
+// baseConfig ignores the PG* variables and password file that pgx would otherwise read.
+var baseConfig = sync.OnceValues(func() (*pgx.ConnConfig, error) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") {
+			if err := os.Unsetenv(name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return pgx.ParseConfig("host=/ user=learner password=unused sslmode=disable")
+})
+
+func (p *Pool) start(ctx context.Context, folder string) (*Sandbox, error) {
+	ctx, cancel := context.WithTimeout(ctx, startDeadline)
+	defer cancel()
+	if err := slices.Concat(p.template, configuration(p.Installation, folder)).write(folder, p.user); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
+	}
+	life, stop := context.WithCancel(p.life)
+	s := &Sandbox{Installation: p.Installation, folder: folder, log: newServerLog(), stop: stop, stopped: make(chan struct{}), release: func() {}}
+	cmd := p.user.command(life, filepath.Join(p.Bin, "postgres"), "-D", folder)
+	cmd.Stderr, cmd.WaitDelay = s.log, stopDeadline
+	go func() {
+		s.exit = runTethered(cmd)
+		close(s.stopped)
+	}()
+	var err error
+	select {
+	case <-s.log.ready:
+		err = s.connectObserver(ctx)
+	case <-s.stopped:
+		err = fmt.Errorf("%w: %s", s.exit, s.log.tail())
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("PostgreSQL did not start: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Sandbox) config(role, database, application string) (*pgx.ConnConfig, error) {
+	base, err := baseConfig()
+	if err != nil {
+		return nil, err
+	}
+	config := base.Copy()
+	config.Host, config.User, config.Database = s.folder, role, database
+	config.RuntimeParams = map[string]string{"application_name": application}
+	return config, nil
+}
+
+func (s *Sandbox) connectObserver(ctx context.Context) error {
+	config, err := s.config(observerRole, Database, "lockstep observer")
+	if err != nil {
+		return err
+	}
+	// The observer runs none of the learner's code, and gives up rather than queue behind a session.
+	config.RuntimeParams["search_path"] = "pg_catalog, pg_temp"
+	config.RuntimeParams["row_security"] = "off"
+	config.RuntimeParams["lock_timeout"] = "50ms"
+	s.Observer, err = pgx.ConnectConfig(ctx, config)
+	return err
+}
+
+// SessionConfig says how to connect as the learner.
+func (s *Sandbox) SessionConfig(database, application string) (*pgconn.Config, error) {
+	config, err := s.config(learnerRole, database, application)
+	if err != nil {
+		return nil, err
+	}
+	return &config.Config, nil
+}
+
+// AddDatabase clones the main database. No session may be connected.
+func (s *Sandbox) AddDatabase(ctx context.Context, name string) error {
+	_, err := s.Observer.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE "+Database+" OWNER "+learnerRole)
+	return err
+}
+
+// CheckedAt is when the backend last found that its wait is no deadlock, by the server's clock.
+func (s *Sandbox) CheckedAt(pid uint32) time.Time {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	return s.log.checked[pid]
+}
+
+// OnCheck has changed called, from another goroutine, whenever CheckedAt moves. It must not block.
+func (s *Sandbox) OnCheck(changed func()) {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	s.log.changed = changed
+}
+
+// Stopped is closed once the server has exited. Any goroutine may use it.
+func (s *Sandbox) Stopped() <-chan struct{} { return s.stopped }
+
+// Close stops the server and removes its folder. It is safe to call twice.
+func (s *Sandbox) Close() {
+	s.stop()
+	<-s.stopped
+	if s.Observer != nil {
+		_ = s.Observer.Close(context.Background()) // its server is gone
+		<-s.Observer.PgConn().CleanupDone()
+	}
+	_ = os.RemoveAll(s.folder) // Pool.Close tries again, and reports
+	s.release()
+}

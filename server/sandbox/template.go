@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+var initdbArgs = []string{"--username=postgres", "--auth=reject", "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync"}
+
+// bootstrap is run in single-user mode, one statement to a line.
+var bootstrap = []struct{ database, sql string }{
+	{"postgres", `
+CREATE ROLE learner LOGIN
+CREATE ROLE lockstep_observer LOGIN CREATEDB IN ROLE learner, pg_signal_backend
+CREATE DATABASE lockstep OWNER learner
+`},
+	{Database, `
+ALTER DATABASE template0 IS_TEMPLATE false
+ALTER DATABASE template1 IS_TEMPLATE false
+DROP DATABASE template0
+DROP DATABASE template1
+DROP DATABASE postgres
+VACUUM FREEZE
+`},
+}
+
+// template is a fresh data folder, held in memory. Parents come before their contents.
+type template []templateEntry
+
+type templateEntry struct {
+	Path     string
+	IsFolder bool
+	Content  []byte
+}
+
+// loadTemplate reads the template for this build of PostgreSQL from the cache, or makes it.
+// The cache is one file that appears whole, so runs that start together need no lock.
+func loadTemplate(ctx context.Context, install Installation, user account, scratch string) (template, error) {
+	program, err := os.Stat(filepath.Join(install.Bin, "postgres"))
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256(fmt.Append(nil, install, program.Size(), program.ModTime().UnixNano(), initdbArgs, bootstrap))
+	cached := filepath.Join(cacheFolder(), fmt.Sprintf("template-%s-%x", install.Version, key[:8]))
+	var t template
+	if file, err := os.Open(cached); err == nil {
+		if errors.Join(gob.NewDecoder(file).Decode(&t), file.Close()) == nil {
+			return t, nil
+		}
+	}
+	if t, err = makeTemplate(ctx, install, user, filepath.Join(scratch, "template")); err != nil {
+		return nil, err
+	}
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(t); err != nil {
+		return nil, err
+	}
+	// A cache that cannot be written costs the next start a second, and nothing else.
+	if os.MkdirAll(cacheFolder(), 0o700) == nil {
+		_ = renameio.WriteFile(cached, encoded.Bytes(), 0o600, renameio.WithTempDir(cacheFolder()))
+	}
+	return t, nil
+}
+
+func makeTemplate(ctx context.Context, install Installation, user account, folder string) (template, error) {
+	if err := errors.Join(os.Mkdir(folder, 0o700), user.give(folder)); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	run := func(input, program string, args ...string) error {
+		var output bytes.Buffer
+		cmd := user.command(ctx, filepath.Join(install.Bin, program), args...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &output
+		if err := runTethered(cmd); err != nil {
+			return fmt.Errorf("%s failed (%w): %s", program, err, explain(output.String()))
+		}
+		return nil
+	}
+	if err := run("", "initdb", append([]string{"--pgdata", folder}, initdbArgs...)...); err != nil {
+		return nil, err
+	}
+	for _, step := range bootstrap {
+		err := run(step.sql, "postgres", "--single", "-F", "-D", folder,
+			"-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap", step.database)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return readTemplate(os.DirFS(folder))
+}
+
+func readTemplate(files fs.FS) (template, error) {
+	var t template
+	err := fs.WalkDir(files, ".", func(path string, item fs.DirEntry, err error) error {
+		if err != nil || strings.HasSuffix(path, ".conf") {
+			return err
+		}
+		entry := templateEntry{Path: path, IsFolder: item.IsDir()}
+		if !entry.IsFolder {
+			entry.Content, err = fs.ReadFile(files, path)
+		}
+		t = append(t, entry)
+		return err
+	})
+	return t, err
+}
+
+// write makes a data folder. The folder changes hands last, so nobody else can alter it while we fill it.
+func (t template) write(folder string, user account) error {
+	for _, entry := range t {
+		path := filepath.Join(folder, entry.Path)
+		var err error
+		if entry.IsFolder {
+			err = os.Mkdir(path, 0o700)
+		} else {
+			err = os.WriteFile(path, entry.Content, 0o600)
+		}
+		if err == nil && entry.Path != "." {
+			err = user.give(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return user.give(folder)
+}

@@ -1,0 +1,31 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+// runTethered runs cmd to its end. If this process dies first, cmd gets SIGQUIT:
+// a shell reads a pipe from us, and an end of file without a line means that we are gone.
+func runTethered(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	watcher := exec.Command("/bin/sh", "-c", `read _ || kill -QUIT "$0"`, strconv.Itoa(cmd.Process.Pid))
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := watcher.StdinPipe()
+	if err == nil {
+		err = watcher.Start()
+	}
+	if err != nil {
+		return errors.Join(err, cmd.Cancel(), cmd.Wait())
+	}
+	err = cmd.Wait()
+	fmt.Fprintln(lifeline)
+	return errors.Join(err, watcher.Wait())
+}

@@ -1,0 +1,122 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxDatabases = 4
+
+type frontMatter struct {
+	title     string
+	sessions  []Session
+	databases []string
+	requires  int
+}
+
+// cutFrontMatter blanks the front matter in lines, so that line numbers hold, and returns its YAML.
+// The YAML starts with an empty line for the same reason.
+func cutFrontMatter(lines []string) string {
+	marker := strings.TrimRight(lines[0], " \t")
+	if marker != "---" && marker != "+++" {
+		return ""
+	}
+	length := slices.IndexFunc(lines[1:], func(line string) bool { return strings.TrimRight(line, " \t") == marker })
+	text := "\n" + strings.Join(lines[1:1+max(length, 0)], "\n")
+	// A file may also open with a horizontal rule and have another further down.
+	if length < 0 || slices.ContainsFunc(lines[1:1+length], func(line string) bool { return strings.HasPrefix(line, "```") }) {
+		return ""
+	}
+	clear(lines[:length+2])
+	if marker != "---" {
+		return ""
+	}
+	return text
+}
+
+var (
+	ourKey     = regexp.MustCompile(`(?m)^["']?lockstep["']?\s*:`)
+	yamlLine   = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
+	leadingTab = regexp.MustCompile(`(?m)^\t+`)
+)
+
+func parseFrontMatter(text string) (frontMatter, *Error) {
+	var options frontMatter
+	var root struct {
+		Title    yaml.Node `yaml:"title"`
+		Lockstep yaml.Node `yaml:"lockstep"`
+	}
+	// YAML forbids the tabs that many editors indent with.
+	text = leadingTab.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat("    ", len(tabs)) })
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		if !ourKey.MatchString(text) {
+			return options, nil // it belongs to the author's site generator
+		}
+		line, message := 1, strings.Join(strings.Fields(err.Error()), " ")
+		if match := yamlLine.FindStringSubmatch(message); match != nil {
+			line, _ = strconv.Atoi(match[1])
+			message = match[2]
+		}
+		return options, errorAt(line, "the front matter is not valid YAML (%s); mend it", message)
+	}
+	options.title = root.Title.Value
+	ours := root.Lockstep
+	if ours.IsZero() || ours.Tag == "!!null" {
+		return options, nil
+	}
+	if ours.Kind != yaml.MappingNode {
+		return options, errorAt(ours.Line, "lockstep must hold keys; use sessions, databases or requires")
+	}
+	for pair := range slices.Chunk(ours.Content, 2) {
+		if fault := options.set(pair[0], pair[1]); fault != nil {
+			return options, fault
+		}
+	}
+	return options, nil
+}
+
+func (f *frontMatter) set(key, value *yaml.Node) *Error {
+	switch key.Value {
+	case "sessions":
+		return f.setSessions(key, value)
+	case "databases":
+		if value.Decode(&f.databases) != nil || len(f.databases) > maxDatabases {
+			return errorAt(key.Line, "databases must be a list of at most %d names; write databases: [billing]", maxDatabases)
+		}
+		for i, name := range f.databases {
+			if name == "" || len(name) > 63 || name == "lockstep" || slices.Contains(f.databases[:i], name) {
+				return errorAt(key.Line, "%q cannot name another database; choose a new name of 1 to 63 bytes", name)
+			}
+		}
+	case "requires":
+		var err error
+		if f.requires, err = strconv.Atoi(value.Value); err != nil || f.requires < 1 {
+			return errorAt(key.Line, "requires must be a major version of PostgreSQL; write requires: 15")
+		}
+	default:
+		return errorAt(key.Line, "unknown key %q under lockstep; use sessions, databases or requires", key.Value)
+	}
+	return nil
+}
+
+func (f *frontMatter) setSessions(key, value *yaml.Node) *Error {
+	if value.Kind != yaml.MappingNode {
+		return errorAt(key.Line, "sessions must map names to labels; write sessions: {A: First worker}")
+	}
+	for pair := range slices.Chunk(value.Content, 2) {
+		name, label := pair[0], pair[1]
+		if !IsSessionName(name.Value) || label.Kind != yaml.ScalarNode || hasSession(f.sessions, name.Value) {
+			return errorAt(name.Line, "%q is not a session with one label; write a name of letters, digits and _, such as A: First worker", name.Value)
+		}
+		f.sessions = append(f.sessions, Session{Name: name.Value, Label: label.Value})
+	}
+	return nil
+}
+
+func hasSession(sessions []Session, name string) bool {
+	return slices.ContainsFunc(sessions, func(s Session) bool { return s.Name == name })
+}

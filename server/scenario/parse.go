@@ -1,0 +1,115 @@
+package scenario
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// ErrTooLarge refuses a file past MaxFileBytes.
+var ErrTooLarge = errorAt(1, "the file is larger than 1 MiB; split it into several")
+
+// Parse reads one Markdown file. The error is the file's first fault.
+func Parse(data []byte) (*File, *Error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, errorAt(1, "the file cannot be decoded (%v); save it as UTF-8", err)
+	}
+	file := &File{Source: lineEnds.Replace(string(decoded))}
+	if !mentionsBlock(file.Source) {
+		return file, nil
+	}
+	if len(file.Source) > MaxFileBytes {
+		return nil, ErrTooLarge
+	}
+	if fault := checkEncoding(file.Source); fault != nil {
+		return nil, fault
+	}
+	lines := strings.Split(file.Source, "\n")
+	front := cutFrontMatter(lines)
+	doc, fault := readDocument(lines)
+	if fault != nil || len(doc.fences) == 0 {
+		return file.orFault(fault)
+	}
+	options, fault := parseFrontMatter(front)
+	if fault != nil {
+		return nil, fault
+	}
+	if file.Title = doc.title; file.Title == "" {
+		file.Title = options.title
+	}
+	file.Scenarios, fault = assemble(doc, options)
+	return file.orFault(fault)
+}
+
+func (f *File) orFault(fault *Error) (*File, *Error) {
+	if fault != nil {
+		return nil, fault
+	}
+	return f, nil
+}
+
+// mentionsBlock lets a folder of ordinary Markdown be passed over without parsing it.
+func mentionsBlock(source string) bool {
+	for line := range strings.Lines(strings.ReplaceAll(source, "\x00", "")) {
+		if (strings.Contains(line, "```") || strings.Contains(line, "~~~")) && strings.Contains(strings.ToLower(line), "lockstep") {
+			return true
+		}
+	}
+	return false
+}
+
+func checkEncoding(source string) *Error {
+	for i, line := range strings.Split(source, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return errorAt(i+1, "this line is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return nil
+}
+
+// assemble deals the document's blocks out to scenarios.
+func assemble(doc *document, options frontMatter) ([]*Scenario, *Error) {
+	var scenarios []*Scenario
+	var current *Scenario
+	proseFrom := 1
+	for _, block := range doc.fences {
+		if current == nil || block.kind == setupBlock {
+			if current != nil {
+				end := doc.scenarioBoundary(proseFrom, block.Open)
+				current.Closing, proseFrom = doc.prose(proseFrom, end), end
+			}
+			current = &Scenario{Line: block.Open, Requires: options.requires, Databases: options.databases}
+			scenarios = append(scenarios, current)
+		}
+		var fault *Error
+		switch block.kind {
+		case setupBlock:
+			current.Setup, fault = parseQueries(block)
+		case stepsBlock:
+			fault = current.addSteps(block, doc.prose(proseFrom, block.Open))
+			proseFrom = block.Close + 1
+		}
+		if fault != nil {
+			return nil, fault
+		}
+	}
+	current.Closing = doc.prose(proseFrom, len(doc.lines)+1)
+	for _, s := range scenarios {
+		if fault := s.finish(options.sessions); fault != nil {
+			return nil, fault
+		}
+	}
+	return scenarios, nil
+}
+
+// sessionName is also what PostgreSQL keeps whole as an application_name.
+var sessionName = regexp.MustCompile(`^\w{1,63}$`)
+
+// IsSessionName reports whether name can name a session.
+func IsSessionName(name string) bool { return sessionName.MatchString(name) }

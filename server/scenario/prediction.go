@@ -1,0 +1,141 @@
+package scenario
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// Prediction is a question about a step, asked before it runs. Its texts are inline Markdown.
+type Prediction struct {
+	Line     int
+	Question string
+	Choices  []Choice
+}
+
+// Choice is one answer to a prediction.
+type Choice struct {
+	Line        int
+	Text        string
+	Explanation string
+	Right       bool
+	Outcome     Outcome
+}
+
+// Outcome comes true when all of its facts do.
+type Outcome []Fact
+
+// Fact is one thing that a session does in a step, such as "B waits for A".
+type Fact struct {
+	Session string
+	// Verb is waits, resumes, succeeds, fails, warns or gets.
+	Verb string
+	// Object is the blockers, the SQLSTATE or the result. Only gets must have one.
+	Object string
+}
+
+const predictionLead = "**Predict:**"
+
+var (
+	choiceForm = regexp.MustCompile("^\\[([ xX])\\]\\s+(.+?)\\s+\\(`([^`]+)`\\)$")
+	factForm   = regexp.MustCompile(`^(\w+) (?:(resumes|succeeds|warns|waits|fails)|(waits) for (.+)|(fails) ([0-9A-Z]{5})|(gets) (.+))$`)
+	nextFact   = regexp.MustCompile(` and (\w+ (?:resumes|succeeds|warns|waits|fails|gets)\b)`)
+)
+
+func (d *document) quoteLead(node ast.Node) string {
+	if node.Kind() != ast.KindBlockquote || node.FirstChild() == nil || node.FirstChild().Kind() != ast.KindParagraph {
+		return ""
+	}
+	return d.inlineText(node.FirstChild())
+}
+
+func (d *document) isPrediction(node ast.Node) bool {
+	return strings.HasPrefix(d.quoteLead(node), predictionLead)
+}
+
+// takeQuote keeps a quote out of the prose and returns its first line.
+func (d *document) takeQuote(quote ast.Node) int {
+	first := d.lineAt(quote.FirstChild().Lines().At(0).Start)
+	last := first
+	for node := quote; node != nil && node.Type() == ast.TypeBlock; node = node.LastChild() {
+		if count := node.Lines().Len(); count > 0 {
+			last = d.lineAt(node.Lines().At(count - 1).Start)
+		}
+	}
+	mark(d.taken, first, last)
+	return first
+}
+
+func (d *document) addPrediction(quote ast.Node) *Error {
+	p := &Prediction{Line: d.takeQuote(quote), Question: strings.TrimSpace(strings.TrimPrefix(d.quoteLead(quote), predictionLead))}
+	if d.prediction != nil {
+		return errorAt(p.Line, "this is a second prediction before one block; split the block, so that each has its own step")
+	}
+	list := quote.LastChild()
+	if quote.ChildCount() != 2 || list.Kind() != ast.KindList || list.ChildCount() < 2 || list.ChildCount() > 4 {
+		return errorAt(p.Line, "a prediction is a question and a list of 2 to 4 choices; write each as - [ ] It waits (`B waits`)")
+	}
+	right := 0
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		choice, fault := d.readChoice(item, p.Line)
+		if fault != nil {
+			return fault
+		}
+		if choice.Right {
+			right++
+		}
+		p.Choices = append(p.Choices, choice)
+	}
+	if right != 1 {
+		return errorAt(p.Line, "%d choices are marked right; mark exactly one with [x]", right)
+	}
+	d.prediction = p
+	return nil
+}
+
+func (d *document) readChoice(item ast.Node, line int) (Choice, *Error) {
+	var match []string
+	if text := item.FirstChild(); text != nil && text.Lines().Len() > 0 {
+		line = d.lineAt(text.Lines().At(0).Start)
+		match = choiceForm.FindStringSubmatch(d.inlineText(text))
+	}
+	if match == nil {
+		return Choice{}, errorAt(line, "a choice is a box, its text and its outcome; write - [ ] It waits (`B waits`)")
+	}
+	choice := Choice{Line: line, Text: match[2], Right: match[1] != " "}
+	var sentences []string
+	for node := item.FirstChild().NextSibling(); node != nil; node = node.NextSibling() {
+		_ = ast.Walk(node, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+			if entering && n.Type() == ast.TypeBlock && n.Lines().Len() > 0 {
+				sentences = append(sentences, d.inlineText(n))
+			}
+			return ast.WalkContinue, nil
+		})
+	}
+	if choice.Explanation = strings.Join(sentences, " "); choice.Explanation == "" && !choice.Right {
+		return Choice{}, errorAt(line, "this wrong choice has no explanation; add one as an item under it")
+	}
+	for text := range strings.SplitSeq(nextFact.ReplaceAllString(match[3], "\n$1"), "\n") {
+		fact := factForm.FindStringSubmatch(strings.TrimSpace(text))
+		if fact == nil {
+			return Choice{}, errorAt(line, "unknown outcome %q; write a session, then waits, resumes, succeeds, fails, warns or gets", text)
+		}
+		choice.Outcome = append(choice.Outcome, Fact{Session: fact[1], Verb: fact[2] + fact[3] + fact[5] + fact[7], Object: fact[4] + fact[6] + fact[8]})
+	}
+	return choice, nil
+}
+
+func (p *Prediction) checkSessions(sessions []Session) *Error {
+	if p == nil {
+		return nil
+	}
+	for _, choice := range p.Choices {
+		for _, fact := range choice.Outcome {
+			if !hasSession(sessions, fact.Session) {
+				return errorAt(choice.Line, "the scenario has no session %s; name one that has steps", fact.Session)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package script
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Verb says what an action does.
+type Verb int
+
+// The verbs. Query is plain SQL or \g, and Store is \gset.
+const (
+	Query Verb = iota
+	Store
+	Bind
+	Set
+	Unset
+	Echo
+	If
+	Elif
+	Else
+	Endif
+	Connect
+	Quit
+	Cancel
+	Wait
+	Describe
+	ListTables
+	Help
+)
+
+type command struct {
+	verb             Verb
+	names            []string
+	minArgs, maxArgs int
+	usage, help      string
+}
+
+const anyNumber = 1 << 30
+
+var commands = []command{
+	{Query, []string{"g"}, 0, 0, `\g`, "send the statement"},
+	{Store, []string{"gset"}, 0, 1, `\gset [PREFIX]`, "send it, and store its one row in variables"},
+	{Bind, []string{"bind"}, 0, anyNumber, `\bind VALUE...`, "give the statement its $1, $2, ..."},
+	{Set, []string{"set"}, 1, anyNumber, `\set NAME VALUE`, "set a variable; use it as :name or :'name'"},
+	{Unset, []string{"unset"}, 1, 1, `\unset NAME`, "remove a variable"},
+	{Echo, []string{"echo"}, 0, anyNumber, `\echo TEXT`, "print text"},
+	{If, []string{"if"}, 1, anyNumber, `\if CONDITION`, "start a branch"},
+	{Elif, []string{"elif"}, 1, anyNumber, `\elif CONDITION`, "start another branch"},
+	{Else, []string{"else"}, 0, 0, `\else`, "start the last branch"},
+	{Endif, []string{"endif"}, 0, 0, `\endif`, "end the branches"},
+	{Connect, []string{"connect", "c"}, 0, 1, `\connect [DATABASE]`, "end the connection and open a new one"},
+	{Quit, []string{"quit", "q"}, 0, 0, `\quit`, "end the connection"},
+	{Cancel, []string{"cancel"}, 0, 0, `\cancel`, "cancel this session's waiting statement"},
+	{Wait, []string{"wait"}, 0, 0, `\wait`, "let this session's waiting statement end"},
+	{Describe, []string{"d"}, 0, 1, `\d [TABLE]`, "describe a table"},
+	{ListTables, []string{"dt"}, 0, 0, `\dt`, "list the tables"},
+	{Help, []string{"?"}, 0, 0, `\?`, "show this list"},
+}
+
+// HelpText lists the commands.
+func HelpText() string {
+	lines := make([]string, len(commands))
+	for i, c := range commands {
+		lines[i] = fmt.Sprintf("%-20s %s", c.usage, c.help)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// IsBranching reports whether the verb is \if or one of its kin.
+func (v Verb) IsBranching() bool { return v == If || v == Elif || v == Else || v == Endif }
+
+// IsLocal reports whether the verb does its work without the server.
+func (v Verb) IsLocal() bool {
+	return v.IsBranching() || v == Bind || v == Set || v == Unset || v == Echo || v == Help
+}
+
+// readCommand reads the command whose backslash is text[start], and returns where it ends.
+func readCommand(text string, start int) (Action, int, *Error) {
+	line := text[:lineEnd(text, start)]
+	at := start + 1
+	for at < len(line) && !isBlank(line[at]) && line[at] != '\\' && line[at] != ';' {
+		at++
+	}
+	name := line[start+1 : at]
+	index := slices.IndexFunc(commands, func(c command) bool { return slices.Contains(c.names, name) })
+	if index < 0 {
+		return Action{}, 0, &Error{start, fmt.Sprintf(`unknown command \%s; the commands are %s`, name, commandNames())}
+	}
+	c := commands[index]
+	end, problem := argumentsEnd(line, at, c.verb != Echo)
+	if problem != "" {
+		return Action{}, 0, &Error{start, problem}
+	}
+	args := strings.TrimSpace(line[at:end])
+	if c.maxArgs != anyNumber || c.verb.IsBranching() {
+		args = strings.TrimRight(args, "; \t") // people end commands as they end SQL
+	}
+	if count := len(Variables(nil).Arguments(args)); count < c.minArgs || count > c.maxArgs {
+		return Action{}, 0, &Error{start, fmt.Sprintf(`wrong number of arguments to \%s; write %s`, name, c.usage)}
+	}
+	if strings.HasPrefix(line[end:], `\\`) {
+		end += 2
+	}
+	return Action{Verb: c.verb, Args: args, Offset: start}, end, nil
+}
+
+// argumentsEnd finds the next command, a comment or the end of the line.
+func argumentsEnd(line string, from int, allowsComment bool) (end int, problem string) {
+	for at := from; at < len(line); at++ {
+		switch c := line[at]; {
+		case c == '\\':
+			return at, ""
+		case c == '`':
+			return 0, "a command cannot start a program; remove the backticks, or put them in single quotes"
+		case c == '\'' || c == '"':
+			quoted := quote(line, at, c == '\'')
+			if quoted.unclosed != "" {
+				return 0, fmt.Sprintf("the %s is never closed; close it on the same line", quoted.unclosed)
+			}
+			at = quoted.end - 1
+		case allowsComment && isBlank(line[at-1]) && (strings.HasPrefix(line[at:], "--") || strings.HasPrefix(line[at:], "/*")):
+			return at - 1, ""
+		}
+	}
+	return len(line), ""
+}
+
+func commandNames() string {
+	names := make([]string, len(commands))
+	for i, c := range commands {
+		names[i] = `\` + c.names[0]
+	}
+	return strings.Join(names, " ")
+}

@@ -1,0 +1,217 @@
+package script
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Input is one step: the text up to the end of the first line on which its SQL is complete.
+type Input struct {
+	// Text is the step as it was written.
+	Text string
+	// Complete is Text with the last semicolon put in, if it was left out.
+	Complete string
+	Actions  []Action
+}
+
+// Action is one statement or command. Variables are still to be filled in.
+type Action struct {
+	Verb Verb
+	// SQL is for Query and Store. If it is empty, the session's last statement is sent again.
+	SQL string
+	// Args is the rest of a command.
+	Args string
+	// Offset is where the action starts in the scanned text.
+	Offset int
+}
+
+// Sends reports whether the action is a statement for the server.
+func (a Action) Sends() bool { return a.Verb == Query || a.Verb == Store }
+
+// Is reports whether the step is one of these commands and nothing else.
+func (in Input) Is(verbs ...Verb) bool {
+	return len(in.Actions) == 1 && slices.Contains(verbs, in.Actions[0].Verb)
+}
+
+// Error is text that cannot be read. Offset is where the faulty step or command starts.
+type Error struct {
+	Offset  int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Scan reads the step at the start of text and returns it with the offset of its last line's end.
+// The step is unfinished if it reaches a line, outside quotes and comments, that interrupts accepts.
+func Scan(text string, interrupts func(line string) bool) (Input, int, *Error) {
+	s := scanner{text: text, interrupts: interrupts}
+	in, err := s.step()
+	return in, s.at, err
+}
+
+// Split reads all of text as steps. The last semicolon is optional, and comments alone are no step.
+func Split(text string) ([]Input, *Error) {
+	var inputs []Input
+	s := scanner{text: text}
+	for s.skipToStep() {
+		in, err := s.step()
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+type scanner struct {
+	text string
+	at   int
+	// interrupts is nil for typed text, which may end without a semicolon.
+	interrupts func(line string) bool
+	actions    []Action
+	statement
+}
+
+// statement is the SQL gathered so far.
+type statement struct {
+	sql          []byte
+	start        int
+	lastTokenEnd int
+	lastWord     string
+	parentheses  int
+	// blocks counts BEGIN ATOMIC and, inside it, CASE: both close with END.
+	blocks int
+}
+
+func (s *scanner) skipToStep() bool {
+	for s.at < len(s.text) {
+		next := tokenAt(s.text, s.at)
+		if next.unclosed != "" || next.kind != space && next.kind != newline && next.kind != comment {
+			return true
+		}
+		s.at = next.end
+	}
+	return false
+}
+
+func (s *scanner) step() (Input, *Error) {
+	start := s.at
+	s.actions = nil
+	for s.at < len(s.text) {
+		next := tokenAt(s.text, s.at)
+		if next.unclosed != "" {
+			return Input{}, &Error{start, fmt.Sprintf("the %s is never closed; close it", next.unclosed)}
+		}
+		if next.kind == newline {
+			if s.isComplete() {
+				break
+			}
+			if s.interrupts != nil && s.interrupts(s.text[next.end:lineEnd(s.text, next.end)]) {
+				return Input{}, &Error{start, s.whatIsMissing()}
+			}
+		}
+		if err := s.take(next); err != nil {
+			return Input{}, err
+		}
+	}
+	text := strings.TrimSpace(s.text[start:s.at])
+	if s.isComplete() {
+		return Input{Text: text, Complete: text, Actions: s.actions}, nil
+	}
+	if s.interrupts != nil || s.parentheses > 0 || s.blocks > 0 {
+		return Input{}, &Error{start, s.whatIsMissing()}
+	}
+	ending := ";"
+	if last := len(s.actions) - 1; last >= 0 && s.actions[last].Offset > s.start {
+		ending = ` \g` // a semicolon would be read as the command's argument
+	}
+	complete := strings.TrimSpace(s.text[start:s.lastTokenEnd] + ending + s.text[s.lastTokenEnd:s.at])
+	s.send(Query, "")
+	return Input{Text: text, Complete: complete, Actions: s.actions}, nil
+}
+
+func (s *scanner) isComplete() bool { return len(s.sql) == 0 && len(s.actions) > 0 }
+
+func (s *scanner) whatIsMissing() string {
+	switch {
+	case len(s.sql) == 0:
+		return "the step is empty; write a statement after the prompt"
+	case s.parentheses > 0:
+		return "a parenthesis is never closed; add the )"
+	case s.blocks > 0:
+		return "BEGIN ATOMIC is never closed; add its END;"
+	}
+	return "the statement is not finished; end it with a semicolon"
+}
+
+func (s *scanner) take(next token) *Error {
+	text := s.text[s.at:next.end]
+	topLevel := s.parentheses == 0 && s.blocks == 0
+	switch {
+	case next.kind == space || next.kind == newline || next.kind == comment:
+		if len(s.sql) > 0 {
+			s.sql = append(s.sql, text...)
+		}
+	case strings.HasPrefix(s.text[s.at:], `\;`):
+		next.end++
+		s.gather(";", next)
+	case text == `\` && topLevel:
+		return s.command()
+	default:
+		s.gather(text, next)
+		if text == ";" && topLevel {
+			s.send(Query, "")
+		}
+	}
+	s.at = next.end
+	return nil
+}
+
+func (s *scanner) gather(text string, next token) {
+	if len(s.sql) == 0 {
+		s.start = s.at
+	}
+	s.sql = append(s.sql, text...)
+	s.lastTokenEnd = next.end
+	keyword := ""
+	if next.kind == word && s.parentheses == 0 && s.lastWord != "as" && s.lastWord != "." {
+		keyword = strings.ToLower(text)
+	}
+	switch {
+	case text == "(":
+		s.parentheses++
+	case text == ")" && s.parentheses > 0:
+		s.parentheses--
+	case text == ".":
+		keyword = text
+	case keyword == "atomic" && s.lastWord == "begin", keyword == "case" && s.blocks > 0:
+		s.blocks++
+	case keyword == "end" && s.blocks > 0:
+		s.blocks--
+	}
+	s.lastWord = keyword
+}
+
+func (s *scanner) send(verb Verb, args string) {
+	if len(s.sql) == 0 {
+		s.start = s.at
+	}
+	s.actions = append(s.actions, Action{Verb: verb, SQL: strings.TrimSpace(string(s.sql)), Args: args, Offset: s.start})
+	s.statement = statement{}
+}
+
+func (s *scanner) command() *Error {
+	action, end, err := readCommand(s.text, s.at)
+	if err != nil {
+		return err
+	}
+	if action.Sends() {
+		s.send(action.Verb, action.Args)
+	} else {
+		s.actions = append(s.actions, action)
+		s.lastTokenEnd = end
+	}
+	s.at = end
+	return nil
+}
