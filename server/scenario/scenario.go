@@ -11,7 +11,7 @@ import (
 // Limits of one file.
 const (
 	MaxFileBytes = 1 << 20
-	MaxSessions  = 8
+	MaxSessions  = script.MaxSessions
 )
 
 // File is one Markdown file. It has no scenarios if it has no lockstep block.
@@ -96,4 +96,23 @@ func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message)
 
 func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Headline is the prompt and the start of the step, for a message.
+func (s Step) Headline() string {
+	text := []rune(strings.Join(strings.Fields(s.Text), " "))
+	if len(text) > 60 {
+		text = append(text[:59], '…')
+	}
+	return s.Session + "> " + string(text)
+}
+
+// NextStepOf returns the index of the session's first step at or after from, or -1.
+func (s *Scenario) NextStepOf(session string, from int) int {
+	for i := from; i < len(s.Steps); i++ {
+		if s.Steps[i].Session == session {
+			return i
+		}
+	}
+	return -1
 }

@@ -15,7 +15,9 @@ var (
 )
 
 // StartsStep reports whether a line of a block would be read as the start of a step.
-func StartsStep(line string) bool { return prompt.MatchString(line) || mistypedPrompt.MatchString(line) }
+func StartsStep(line string) bool {
+	return prompt.MatchString(line) || mistypedPrompt.MatchString(line)
+}
 
 func (s *Scenario) addSteps(block fence, story string) *Error {
 	first := len(s.Steps)

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// MaxSessions is how many sessions can take part in one run.
+const MaxSessions = 8
+
 // Input is one step: the text up to the end of the first line on which its SQL is complete.
 type Input struct {
 	// Text is the step as it was written.

@@ -1,0 +1,59 @@
+// Lockstep runs Markdown scenarios as live sessions on a private PostgreSQL server.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// Exit statuses.
+const (
+	allHolds    = 0
+	doesNotHold = 1
+	badInput    = 2
+	interrupted = 130
+)
+
+// exitStatus ends a command that has already said why.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+type commandLine struct {
+	Verify verifyCommand `cmd:"" help:"Check that scenarios do what their files say."`
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Left alone, a closed pipe (as after head) would end us before we have cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	parser := kong.Must(&commandLine{}, kong.Name("lockstep"), kong.DefaultEnvars("LOCKSTEP"),
+		kong.Description("Run Markdown scenarios as live sessions on a private PostgreSQL server."),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "lockstep: %v; see lockstep --help\n", err)
+		return badInput
+	}
+	err = command.Run()
+	status, hasStatus := errors.AsType[exitStatus](err)
+	switch {
+	case err == nil:
+		return allHolds
+	case hasStatus:
+		return int(status)
+	case ctx.Err() != nil:
+		return interrupted
+	}
+	fmt.Fprintf(os.Stderr, "lockstep: %v\n", err)
+	return badInput
+}

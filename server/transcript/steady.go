@@ -1,0 +1,60 @@
+package transcript
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Steady returns the output with three dots for whatever a second run printed differently,
+// such as a clock, unless the expected lines allow for it already.
+// Waits, resumes and the codes of errors are never covered.
+func (o Output) Steady(again Output, expected []string) Output {
+	if len(o) != len(again) || o.whole().matchesInFull(expected) && again.whole().matchesInFull(expected) {
+		return o
+	}
+	steady := slices.Clone(o)
+	for i, segment := range o {
+		if len(segment.Lines) == len(again[i].Lines) {
+			steady[i].Lines = slices.Clone(segment.Lines)
+			for n, line := range segment.Lines {
+				steady[i].Lines[n] = line.steady(again[i].Lines[n])
+			}
+			continue
+		}
+		steady[i].Lines = nil
+		for _, line := range segment.Lines {
+			if line.kind != landmark {
+				line = Line{Text: ellipsis}
+			}
+			steady[i].Lines = append(steady[i].Lines, line)
+		}
+		steady[i].Lines = slices.CompactFunc(steady[i].Lines, func(a, b Line) bool { return a.Text == ellipsis && b.Text == ellipsis })
+		if len(steady[i].Lines) == 0 {
+			steady[i].Lines = []Line{{Text: ellipsis}}
+		}
+	}
+	return steady
+}
+
+var reportHead = regexp.MustCompile(`^[A-Z]+:  (?:[0-9A-Z]{5}: )?`)
+
+func (l Line) steady(again Line) Line {
+	switch head := reportHead.FindString(l.Text); {
+	case again.matches(strings.TrimSpace(l.Text)):
+	case l.cells != nil && len(l.cells) == len(again.cells):
+		padded := strings.Split(l.Text, "|")
+		if len(padded) != len(l.cells) {
+			return Line{Text: " " + ellipsis}
+		}
+		for i, cell := range l.cells {
+			if cell != again.cells[i] {
+				padded[i] = terminal.FillRight(" "+ellipsis+" ", terminal.StringWidth(padded[i]))
+			}
+		}
+		return Line{Text: strings.TrimRight(strings.Join(padded, "|"), " ")}
+	case head != "" || l.kind != landmark:
+		return Line{Text: head + ellipsis, kind: l.kind}
+	}
+	return l
+}

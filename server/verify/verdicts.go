@@ -1,0 +1,115 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"lockstep/server/library"
+	"lockstep/server/scenario"
+)
+
+// Verdict is what a real run on this server said about a scenario.
+type Verdict struct {
+	// State is verified, failed or skipped.
+	State   string `json:"state"`
+	Version string `json:"version"`
+	Message string `json:"message,omitempty"`
+}
+
+// Verdicts checks each scenario of a library once, in the background. It is safe for concurrent use.
+type Verdicts struct {
+	verifier Verifier
+	trials   map[trialKey]*trial
+
+	mu    sync.Mutex
+	queue []*trial
+}
+
+type trialKey struct {
+	id   string
+	part int
+}
+
+type trial struct {
+	scenario *scenario.Scenario
+	done     chan struct{}
+	verdict  Verdict
+}
+
+// NewVerdicts checks nothing until Run is called.
+func NewVerdicts(verifier Verifier, scenarios *library.Library) *Verdicts {
+	v := &Verdicts{verifier: verifier, trials: map[trialKey]*trial{}}
+	for _, entry := range scenarios.Entries() {
+		if entry.File == nil {
+			continue
+		}
+		for i, s := range entry.File.Scenarios {
+			t := &trial{scenario: s, done: make(chan struct{})}
+			v.trials[trialKey{entry.ID, i + 1}] = t
+			v.queue = append(v.queue, t)
+		}
+	}
+	return v
+}
+
+// Run checks one scenario at a time, until all are done or ctx ends.
+func (v *Verdicts) Run(ctx context.Context) {
+	for t := v.next(); t != nil; t = v.next() {
+		result, err := v.verifier.Check(ctx, t.scenario)
+		if ctx.Err() != nil {
+			return
+		}
+		t.verdict = Verdict{State: "verified", Version: v.verifier.Pool.Version}
+		switch {
+		case err != nil:
+			t.verdict.State, t.verdict.Message = "failed", err.Error()
+		case result.Failure != nil:
+			t.verdict.State, t.verdict.Message = "failed", "line "+result.Failure.Error()
+		case result.Skipped != "":
+			t.verdict.State, t.verdict.Message = "skipped", result.Skipped
+		}
+		close(t.done)
+	}
+}
+
+func (v *Verdicts) next() (t *trial) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.queue) > 0 {
+		t, v.queue = v.queue[0], v.queue[1:]
+	}
+	return t
+}
+
+// Known returns the verdict on a file's scenario, counted from 1, if there is one yet.
+func (v *Verdicts) Known(id string, part int) (Verdict, bool) {
+	if t := v.trials[trialKey{id, part}]; t != nil {
+		select {
+		case <-t.done:
+			return t.verdict, true
+		default:
+		}
+	}
+	return Verdict{}, false
+}
+
+// Await moves the scenario to the front of the queue, and waits for its verdict.
+func (v *Verdicts) Await(ctx context.Context, id string, part int) (Verdict, error) {
+	t := v.trials[trialKey{id, part}]
+	if t == nil {
+		return Verdict{}, fmt.Errorf("%s has no scenario %d", id, part)
+	}
+	v.mu.Lock()
+	if at := slices.Index(v.queue, t); at > 0 {
+		v.queue = slices.Insert(slices.Delete(v.queue, at, at+1), 0, t)
+	}
+	v.mu.Unlock()
+	select {
+	case <-t.done:
+		return t.verdict, nil
+	case <-ctx.Done():
+		return Verdict{}, ctx.Err()
+	}
+}
