@@ -11,6 +11,9 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// WithUnixLineEnds turns CRLF and CR into LF.
+func WithUnixLineEnds(text string) string { return lineEnds.Replace(text) }
+
 // ErrTooLarge refuses a file past MaxFileBytes.
 var ErrTooLarge = errorAt(1, "the file is larger than 1 MiB; split it into several")
 
@@ -20,7 +23,7 @@ func Parse(data []byte) (*File, *Error) {
 	if err != nil {
 		return nil, errorAt(1, "the file cannot be decoded (%v); save it as UTF-8", err)
 	}
-	file := &File{Source: lineEnds.Replace(string(decoded))}
+	file := &File{Source: WithUnixLineEnds(string(decoded))}
 	if !mentionsBlock(file.Source) {
 		return file, nil
 	}

@@ -168,6 +168,12 @@ func (s *Stage) Blockers(name string) []string {
 	return nil
 }
 
+// IsRunning reports whether the session is in the middle of a step, and not known to wait.
+func (s *Stage) IsRunning(name string) bool {
+	target := s.find(name)
+	return target != nil && target.isBusy() && s.Blockers(name) == nil
+}
+
 func (s *Stage) find(name string) *session {
 	if at := slices.IndexFunc(s.sessions, func(candidate *session) bool { return candidate.name == name }); at >= 0 {
 		return s.sessions[at]

@@ -1,0 +1,185 @@
+// Package live is one visitor's run: it takes ops in any order and at any pace, and answers with frames.
+// It knows no HTTP.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"lockstep/server/sandbox"
+	"lockstep/server/scenario"
+	"lockstep/server/setup"
+	"lockstep/server/stage"
+	"lockstep/server/verify"
+)
+
+const (
+	maxBacklog = 1000
+	// grace is how long a statement may hold up what was sent after it. Within that time
+	// ops run strictly in order, so sending them without waiting makes no race.
+	grace = 150 * time.Millisecond
+	// patience is how long \wait holds a step open.
+	patience = 10 * time.Second
+)
+
+// Options set up a run.
+type Options struct {
+	Pool *sandbox.Pool
+	// Scenario is nil for an empty playground.
+	Scenario    *scenario.Scenario
+	WatchTables bool
+	// Send gets every frame. It must not block.
+	Send func(stage.Event)
+}
+
+// run belongs to the goroutine that called Serve.
+type run struct {
+	Options
+	*performance
+	backlog []Op
+}
+
+// Serve carries out ops until ctx ends or the run cannot go on, and then removes the sandbox.
+func Serve(ctx context.Context, options Options, ops <-chan Op) error {
+	r := &run{Options: options}
+	defer r.stop()
+	if r.Scenario == nil {
+		r.Scenario = &scenario.Scenario{}
+	}
+	if err := r.start(ctx, r.Scenario); err != nil {
+		return err
+	}
+	for {
+		if err := r.work(ctx); err != nil {
+			return err
+		}
+		var graceOver <-chan time.Time
+		if left := grace - time.Since(r.lastSent); left > 0 && !r.stage.Settled() {
+			graceOver = time.After(left)
+		}
+		select {
+		case op := <-ops:
+			if len(r.backlog) == maxBacklog {
+				return fmt.Errorf("more than %d ops are waiting for their turn", maxBacklog)
+			}
+			r.backlog = append(r.backlog, op)
+		case <-r.stage.Stirred():
+		case <-graceOver:
+		case <-r.box.Stopped():
+			return stage.ErrServerStopped
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// start replaces the performance with one of s on a fresh server.
+func (r *run) start(ctx context.Context, s *scenario.Scenario) error {
+	if reason := setup.Unmet(s, r.Pool.Installation); reason != "" {
+		return Refused{Message: "this scenario cannot run here: " + reason}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
+	defer cancel()
+	next, err := newPerformance(ctx, r.Options, s)
+	if fault, ok := errors.AsType[*scenario.Error](err); ok {
+		return Refused{Message: fault.Message, Line: fault.Line}
+	} else if err != nil {
+		return err
+	}
+	r.Send(Ready{Version: next.box.Version, Steps: len(s.Steps)})
+	r.stop()
+	r.performance = next
+	return r.stage.PublishTables(ctx)
+}
+
+func (r *run) stop() {
+	if r.performance != nil {
+		r.close()
+	}
+}
+
+// work does all that can be done now.
+func (r *run) work(ctx context.Context) error {
+	for {
+		if err := r.advance(ctx); err != nil {
+			return err
+		}
+		isSettled := r.stage.Settled()
+		if !isSettled && time.Since(r.lastSent) < grace {
+			return nil
+		}
+		if sent, err := r.sendQueued(ctx); r.refuseIfNeeded(err) != nil {
+			return err
+		} else if sent {
+			continue
+		}
+		r.pause()
+		// A scenario's steps wait for one another. Anything else may pass a long statement.
+		at := slices.IndexFunc(r.backlog, func(op Op) bool { return isSettled || op.Op != "step" })
+		if at < 0 {
+			return nil
+		}
+		op := r.backlog[at]
+		if r.backlog = slices.Delete(r.backlog, at, at+1); op.Op == "reset" || op.Op == "load" {
+			r.backlog = r.backlog[at:]
+		}
+		if err := r.refuseIfNeeded(r.do(ctx, op)); err != nil {
+			return err
+		}
+	}
+}
+
+// refuseIfNeeded tells the client of a refusal, and returns any other error.
+func (r *run) refuseIfNeeded(err error) error {
+	if refusal, ok := errors.AsType[stage.Refusal](err); ok {
+		err = Refused{Message: string(refusal)}
+	}
+	if refused, ok := errors.AsType[Refused](err); ok {
+		r.Send(refused)
+		return nil
+	}
+	return err
+}
+
+func (r *run) do(ctx context.Context, op Op) error {
+	if op.Fault != "" {
+		return Refused{Message: op.Fault}
+	}
+	switch op.Op {
+	case "step":
+		return r.step(ctx, op.Session)
+	case "send":
+		return r.sendTyped(ctx, op)
+	case "unqueue":
+		return r.unqueue(op.ID)
+	case "reset":
+		return r.start(ctx, r.scenario)
+	case "load":
+		s, err := pick(op.Markdown, max(op.Part, 1))
+		if err != nil {
+			return err
+		}
+		return r.start(ctx, s)
+	case "markdown":
+		return r.writeMarkdown(ctx, verify.Verifier{Pool: r.Pool, Deadline: verify.DefaultDeadline})
+	}
+	return Refused{Message: fmt.Sprintf("unknown op %.40q; the ops are step, send, unqueue, reset, load and markdown", op.Op)}
+}
+
+func pick(markdown string, part int) (*scenario.Scenario, error) {
+	file, fault := scenario.Parse([]byte(markdown))
+	switch {
+	case fault != nil:
+		return nil, Refused{Message: fault.Message, Line: fault.Line}
+	case markdown == "":
+		return &scenario.Scenario{}, nil
+	case len(file.Scenarios) == 0:
+		return nil, Refused{Message: "there is no scenario here; add a block that opens with ```sql lockstep", Line: 1}
+	case part > len(file.Scenarios):
+		return nil, Refused{Message: fmt.Sprintf("there is no scenario %d; this text has %d", part, len(file.Scenarios))}
+	}
+	return file.Scenarios[part-1], nil
+}

@@ -1,0 +1,104 @@
+package server
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"lockstep/server/live"
+	"lockstep/server/stage"
+)
+
+const (
+	pingInterval  = 20 * time.Second
+	writeDeadline = 20 * time.Second
+	// lastWordsDeadline bounds the frames that are still to go when a run ends.
+	lastWordsDeadline = time.Second
+	maxUnsentBytes    = 64 << 20
+)
+
+var errSlowClient = errors.New("the client does not read its frames")
+
+// outbox is the socket's only writer. It never blocks a sender: a client that falls too far behind is dropped.
+type outbox struct {
+	conn     *websocket.Conn
+	end      func(error)
+	hasMail  chan struct{}
+	finished chan struct{}
+	closed   chan struct{}
+
+	mu     sync.Mutex
+	frames [][]byte
+	unsent int
+}
+
+func newOutbox(conn *websocket.Conn, end func(error)) *outbox {
+	return &outbox{conn: conn, end: end, hasMail: make(chan struct{}, 1), finished: make(chan struct{}), closed: make(chan struct{})}
+}
+
+func (o *outbox) send(event stage.Event) {
+	frame, err := live.Encode(event)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.unsent += len(frame); err == nil && o.unsent > maxUnsentBytes {
+		err = errSlowClient
+	}
+	if err != nil {
+		o.end(err)
+		return
+	}
+	o.frames = append(o.frames, frame)
+	select {
+	case o.hasMail <- struct{}{}:
+	default:
+	}
+}
+
+// finish sends what is left, and closes the socket.
+func (o *outbox) finish() {
+	close(o.finished)
+	select {
+	case <-o.closed:
+	case <-time.After(lastWordsDeadline):
+	}
+	_ = o.conn.Close() // which also ends a write that is stuck
+}
+
+func (o *outbox) run() {
+	defer close(o.closed)
+	ping := time.NewTicker(pingInterval)
+	defer ping.Stop()
+	for {
+		var err error
+		select {
+		case <-o.hasMail:
+			err = o.flush()
+		case <-ping.C:
+			err = o.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeDeadline))
+		case <-o.finished:
+			if o.flush() == nil {
+				_ = o.conn.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""))
+			}
+			return
+		}
+		if err != nil {
+			o.end(errSlowClient)
+			return
+		}
+	}
+}
+
+func (o *outbox) flush() error {
+	o.mu.Lock()
+	frames := o.frames
+	o.frames, o.unsent = nil, 0
+	o.mu.Unlock()
+	for _, frame := range frames {
+		if err := errors.Join(o.conn.SetWriteDeadline(time.Now().Add(writeDeadline)), o.conn.WriteMessage(websocket.TextMessage, frame)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

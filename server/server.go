@@ -1,0 +1,91 @@
+// Package server is Lockstep's HTTP side: pages, websockets, and who may reach them.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+
+	"lockstep/server/library"
+	"lockstep/server/sandbox"
+	"lockstep/server/verify"
+)
+
+const shutdownDeadline = 2 * time.Second
+
+// Options say what a server serves, and to whom.
+type Options struct {
+	Library *library.Library
+	Pool    *sandbox.Pool
+	// Hosts are the names that it answers to, besides localhost and IP addresses.
+	Hosts []string
+}
+
+// Server serves one library.
+type Server struct {
+	library  *library.Library
+	pool     *sandbox.Pool
+	verdicts *verify.Verdicts
+	hosts    []string
+	// seats holds a token for each open socket.
+	seats chan struct{}
+}
+
+// New starts nothing.
+func New(options Options) *Server {
+	return &Server{
+		library:  options.Library,
+		pool:     options.Pool,
+		verdicts: verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline}, options.Library),
+		hosts:    options.Hosts,
+		seats:    make(chan struct{}, maxSockets),
+	}
+}
+
+// Serve answers on listener until ctx ends, and returns once every run has given its sandbox back.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	web := &http.Server{
+		Handler:           s.handler(),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return life },
+	}
+	failed := make(chan error, 1)
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.verdicts.Run(life) })
+	tasks.Go(func() { failed <- web.Serve(listener) })
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	end(sandbox.ErrClosed)
+	grace, cancel := context.WithTimeout(context.Background(), shutdownDeadline)
+	defer cancel()
+	if web.Shutdown(grace) != nil {
+		err = errors.Join(err, web.Close())
+	}
+	tasks.Wait()
+	// Shutdown does not wait for upgraded sockets. Taking every seat does.
+	for range maxSockets {
+		s.seats <- struct{}{}
+	}
+	return err
+}
+
+func (s *Server) handler() http.Handler {
+	pages := http.NewServeMux()
+	s.routePages(pages)
+	mux := http.NewServeMux()
+	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
+	mux.HandleFunc("GET /ws", s.openSocket)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	return s.checkHost(mux)
+}
