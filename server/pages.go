@@ -1,0 +1,126 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"lockstep/server/lesson"
+	"lockstep/server/library"
+	"lockstep/server/verify"
+	"lockstep/static"
+	"lockstep/web"
+)
+
+// contentPolicy lets a page load from this server alone, and run nothing that is written inline.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+func (s *Server) routePages(mux *http.ServeMux) {
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"/":                                      serveNotFound,
+		"GET /{$}":                               s.serveIndex,
+		"GET /s/{id...}":                         s.serveScenario(web.Lesson),
+		"GET /transcript/{id...}":                s.serveScenario(web.Transcript),
+		"GET /source/{file...}":                  s.serveSource,
+		"GET /verdict/{id...}":                   s.serveVerdict,
+		"GET " + web.AssetPrefix() + "{file...}": serveAsset,
+	} {
+		mux.Handle(pattern, withPageHeaders(handler))
+	}
+}
+
+func withPageHeaders(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-cache")
+		next(w, r)
+	}
+}
+
+func servePage(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
+	templ.Handler(page, templ.WithStatus(status)).ServeHTTP(w, r)
+}
+
+func serveNotFound(w http.ResponseWriter, r *http.Request) {
+	servePage(w, r, http.StatusNotFound, web.NotFound())
+}
+
+func (s *Server) serveIndex(w http.ResponseWriter, r *http.Request) {
+	servePage(w, r, http.StatusOK, web.Index(lesson.Contents(s.library)))
+}
+
+// requestedPart is the entry and part that a request names. The entry is nil if there is none,
+// and may be one that failed to parse.
+func (s *Server) requestedPart(r *http.Request) (*library.Entry, int) {
+	entry := s.library.Find(r.PathValue("id"))
+	part, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("part"), "1"))
+	if entry == nil || err != nil || part < 1 || entry.File != nil && part > len(entry.File.Scenarios) {
+		return nil, 0
+	}
+	return entry, part
+}
+
+func (s *Server) serveScenario(page func(*lesson.Lesson, verify.Verdict) templ.Component) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch entry, part := s.requestedPart(r); {
+		case entry == nil:
+			serveNotFound(w, r)
+		case entry.Err != nil:
+			servePage(w, r, http.StatusOK, web.Fault(entry))
+		default:
+			verdict, _ := s.verdicts.Known(entry.ID, part)
+			servePage(w, r, http.StatusOK, page(lesson.New(s.library, entry, part), verdict))
+		}
+	}
+}
+
+func (s *Server) serveSource(w http.ResponseWriter, r *http.Request) {
+	id, isMarkdown := strings.CutSuffix(r.PathValue("file"), ".md")
+	entry := s.library.Find(id)
+	if !isMarkdown || entry == nil || entry.File == nil {
+		serveNotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, entry.File.Source)
+}
+
+// serveVerdict answers once this server has run the scenario.
+func (s *Server) serveVerdict(w http.ResponseWriter, r *http.Request) {
+	entry, part := s.requestedPart(r)
+	if entry == nil || entry.File == nil {
+		serveNotFound(w, r)
+		return
+	}
+	verdict, err := s.verdicts.Await(r.Context(), entry.ID, part)
+	if err != nil {
+		http.Error(w, "The scenario has not been verified.", http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(struct {
+		verify.Verdict
+		Text string `json:"text"`
+	}{verdict, web.VerdictText(verdict)})
+}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("file")
+	if info, err := fs.Stat(static.Files, name); err != nil || info.IsDir() {
+		serveNotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	http.ServeFileFS(w, r, static.Files, name)
+}

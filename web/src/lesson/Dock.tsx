@@ -1,0 +1,68 @@
+import type { Ref } from "preact";
+import type { RunView } from "../live/useRun";
+import { Icon } from "../ui/Icon";
+import type { Lesson } from "./model";
+import { Answer, Question } from "./Prediction";
+import type { LessonState } from "./useLesson";
+
+interface Props {
+  lesson: Lesson;
+  view: RunView;
+  state: LessonState;
+  primary: Ref<HTMLButtonElement>;
+  onType?(): void;
+}
+
+function primaryLabel({ lesson, view, state: { progress } }: Props): string {
+  if (view.status === "replaying") return "Replaying…";
+  if (view.isPast && view.status !== "recorded") return "Forward";
+  if (progress.isFinished) return lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios";
+  if (!progress.next) return "Every step is waiting";
+  if (progress.question) return "Run and find out";
+  return progress.done === 0 ? "Run the first step" : "Run the next step";
+}
+
+/** The prediction and the one primary button, which stays put so that stepping never moves focus. */
+export function Dock(props: Props) {
+  const { lesson, view, state, primary, onType } = props;
+  const { question, next, isFinished } = state.progress;
+  const leadsOn = isFinished && !view.isPast;
+  const onSubmit = (event: Event) => {
+    event.preventDefault();
+    if (leadsOn && !view.isBusy) location.assign(lesson.next?.url ?? "/");
+    else state.advance();
+  };
+  return (
+    <form class="dock" aria-label="Steps" onSubmit={onSubmit}>
+      <div aria-live="polite">{state.answer && <Answer {...state.answer} />}</div>
+      {question && <Question key={next?.index} prediction={question} guess={state.guess} onGuess={state.setGuess} />}
+      <div class="controls">
+        <button
+          type="button"
+          class="button"
+          aria-disabled={view.shown.rows.length === 0}
+          onClick={() => state.goTo(view.shown.rows.length - 1)}
+        >
+          Back
+        </button>
+        <button type="button" class="button wide" aria-disabled={!state.canAdvance} onClick={state.togglePlay}>
+          {state.isPlaying ? "Pause" : "Play"}
+        </button>
+        {onType && (
+          <button type="button" class="button narrow" onClick={onType}>
+            Type SQL
+          </button>
+        )}
+        <button
+          type="submit"
+          class="button primary"
+          ref={primary}
+          aria-disabled={view.isBusy || !(state.canAdvance || leadsOn)}
+        >
+          <span>{primaryLabel(props)}</span>
+          <Icon name="right" />
+        </button>
+      </div>
+    </form>
+  );
+}

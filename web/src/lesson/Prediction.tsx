@@ -1,0 +1,66 @@
+import { Icon } from "../ui/Icon";
+import type { Prediction } from "./model";
+import { Phrase } from "./Prose";
+
+interface QuestionProps {
+  prediction: Prediction;
+  guess?: number;
+  onGuess(choice: number): void;
+}
+
+export function Question({ prediction, guess, onGuess }: QuestionProps) {
+  return (
+    <div class="question">
+      <p class="cap">Before you run it</p>
+      <fieldset>
+        <legend>
+          <Phrase html={prediction.question} />
+        </legend>
+        <div class="choices">
+          {prediction.choices.map((choice, index) => (
+            <label class="choice">
+              <input type="radio" name="guess" checked={guess === index} onChange={() => onGuess(index)} />
+              <Phrase html={choice.text} />
+              <span class="shortcut" aria-hidden="true">
+                <kbd>{index + 1}</kbd>
+              </span>
+            </label>
+          ))}
+        </div>
+      </fieldset>
+    </div>
+  );
+}
+
+interface AnswerProps {
+  prediction: Prediction;
+  guess?: number;
+  /** The choice that came true on the server, or -1. */
+  choice: number;
+}
+
+export function Answer({ prediction, guess, choice }: AnswerProps) {
+  const actual = prediction.choices[choice];
+  const guessed = guess === undefined ? undefined : prediction.choices[guess];
+  const isRight = guessed !== undefined && guessed === actual;
+  // The author's explanations are about the lesson's outcome, and would be wrong about another.
+  const explanation = actual?.right ? (guessed ?? actual).explanation : "This run went another way than the lesson.";
+  return (
+    <div class="answer">
+      <p class="cap">
+        {guessed && <Icon name={isRight ? "check" : "cross"} />}
+        {guessed ? (isRight ? "You were right" : "Not this time") : "What happened"}
+      </p>
+      <p class="outcome">{actual ? <Phrase html={actual.text} /> : "None of the choices came true"}</p>
+      <p>
+        {guessed && !isRight && (
+          <>
+            You guessed “<Phrase html={guessed.text} />
+            ”.{" "}
+          </>
+        )}
+        <Phrase html={explanation} />
+      </p>
+    </div>
+  );
+}

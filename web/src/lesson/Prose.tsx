@@ -1,0 +1,47 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Cast } from "../stage/cast";
+
+/** Words that follow a session called A, and never the article. */
+const afterName =
+  /^(?:[^\w\s]|\s+(?:is|was|has|had|and|or|did|can|cannot|could|will|would|must|may|now|still|then|also|never|already|got|took|held|made|sent|asked|\w+[^\Wsui]s)\b)/;
+
+/** A lone capital is a session's name, unless it could be the article that starts a sentence. */
+function isName(letter: string, before: string, after: string): boolean {
+  const startsSentence = /(?:^|[.!?:]\s)\s*$/.test(before);
+  return letter !== "A" || !startsSentence || afterName.test(after);
+}
+
+/** Turns the one-letter names of sessions into their badges. */
+function addBadges(root: HTMLElement, cast: Cast): void {
+  for (const block of root.querySelectorAll("p, li")) {
+    let before = "";
+    for (const node of [...block.childNodes]) {
+      const text = node.textContent ?? "";
+      const pieces = node instanceof Text ? text.split(/(?<![\w-])([A-HJ-Z])(?![\w-])/) : [];
+      const parts = pieces.map((piece, index) => {
+        const member = cast.find(({ name, initial }) => name === piece && initial === piece);
+        if (!member || !isName(piece, before + pieces.slice(0, index).join(""), pieces[index + 1] ?? "")) return piece;
+        return Object.assign(document.createElement("span"), {
+          className: `badge lane-${member.lane}`,
+          textContent: piece,
+        });
+      });
+      if (parts.length > 1) node.replaceWith(...parts);
+      before += text;
+    }
+  }
+}
+
+export function Prose({ html, cast, isCurrent }: { html: string; cast: Cast; isCurrent: boolean }) {
+  const root = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (root.current) addBadges(root.current, cast);
+  }, [html]);
+  // The server rendered this HTML, and escaped the author's own tags.
+  return <div class={isCurrent ? "prose current" : "prose"} ref={root} dangerouslySetInnerHTML={{ __html: html }} />;
+}
+
+export function Phrase({ html }: { html: string }) {
+  // The server rendered this HTML, and escaped the author's own tags.
+  return <span dangerouslySetInnerHTML={{ __html: html }} />;
+}

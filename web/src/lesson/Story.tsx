@@ -1,0 +1,56 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Cast } from "../stage/cast";
+import { Scroller } from "../ui/Scroller";
+import type { Lesson } from "./model";
+import { Prose } from "./Prose";
+import type { Progress } from "./progress";
+
+interface Props {
+  lesson: Lesson;
+  progress: Progress;
+  cast: Cast;
+  children?: ComponentChildren;
+}
+
+/** The stories that the learner has reached. A later one would give its surprise away. */
+export function storiesSoFar(lesson: Lesson, progress: Progress): string[] {
+  const stories = lesson.blocks.filter((block) => block.first <= progress.reached).map((block) => block.story);
+  return [...stories, progress.isFinished ? lesson.closing : ""].filter(Boolean);
+}
+
+export function Story({ lesson, progress, cast, children }: Props) {
+  const stories = storiesSoFar(lesson, progress);
+  const scroller = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box) return;
+    // As far down as the pane goes without cutting off the start of the current story.
+    const showCurrent = () => {
+      const current = box.querySelector<HTMLElement>(".current");
+      box.scrollTop = current && stories.length > 1 ? current.offsetTop - 20 : 0;
+    };
+    const observer = new ResizeObserver(showCurrent);
+    observer.observe(box);
+    return () => observer.disconnect();
+  }, [stories.length, progress.done]);
+
+  const { steps, part, parts } = lesson;
+  return (
+    <section class={progress.done > 0 ? "story under-way" : "story"} aria-label="Story">
+      <p class="cap">
+        {parts > 1 && `Part ${part} of ${parts} · `}
+        {progress.done > 0
+          ? `Step ${progress.done} of ${steps.length}`
+          : `${steps.length} step${steps.length === 1 ? "" : "s"}`}
+      </p>
+      <h1>{lesson.title}</h1>
+      <Scroller label="The story so far" boxRef={scroller}>
+        {stories.map((html, index) => (
+          <Prose key={index} html={html} cast={cast} isCurrent={index === stories.length - 1} />
+        ))}
+        {children}
+      </Scroller>
+    </section>
+  );
+}

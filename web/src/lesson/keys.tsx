@@ -1,0 +1,73 @@
+import { useLayoutEffect } from "preact/hooks";
+import type { Cast } from "../stage/cast";
+import { Dialog } from "../ui/Dialog";
+
+/** Actions by `KeyboardEvent.key`, letters in lower case. */
+export type Shortcuts = Record<string, () => void>;
+
+/** The key of a session's input: its name if all the names are single letters, else its place. */
+export function inputKey(cast: Cast, lane: number): string {
+  const keys = cast.map(({ name }) => name.toLowerCase());
+  const areLetters = keys.every((key) => /^[a-km-z]$/.test(key)) && new Set(keys).size === keys.length;
+  return (areLetters && keys[lane]) || "abcdefgh".charAt(lane);
+}
+
+export function useShortcuts(shortcuts: Shortcuts, areOn: boolean, onEscape: () => void): void {
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      const target = event.target as HTMLElement;
+      if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open], :popover-open"))
+        return;
+      if (event.key === "Escape") return onEscape();
+      const scrollsSideways =
+        event.key.startsWith("Arrow") && target.matches(".scroller") && target.scrollWidth > target.clientWidth;
+      const action = shortcuts[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+      if (!action || !areOn || scrollsSideways || target.closest("input, textarea, select, [contenteditable]")) return;
+      event.preventDefault();
+      action();
+    };
+    document.addEventListener("keydown", onKeyDown);
+    return () => document.removeEventListener("keydown", onKeyDown);
+  });
+}
+
+interface HelpProps {
+  cast: Cast;
+  areOn: boolean;
+  onToggle(areOn: boolean): void;
+  onClose(): void;
+}
+
+export function KeyHelp({ cast, areOn, onToggle, onClose }: HelpProps) {
+  const keys: [string[], string][] = [
+    [["Right"], "Run the next step, or go forward in the history"],
+    [["Left"], "Go back; nothing runs"],
+    [["1", "2", "3", "4"], "Guess"],
+    [cast.map(({ lane }) => inputKey(cast, lane).toUpperCase()), "Type into a session"],
+    [["Enter"], "Run what you typed; with Shift, add a line"],
+    [["Up"], "Recall what you typed before"],
+    [["Esc"], "Leave the input"],
+    [["L"], "Go to the locks"],
+    [["?"], "Show this list"],
+  ];
+  return (
+    <Dialog title="Keys" onClose={onClose}>
+      <dl class="keys">
+        {keys.map(([names, meaning]) => (
+          <>
+            <dt>
+              {names.map((name) => (
+                <kbd>{name}</kbd>
+              ))}
+            </dt>
+            <dd>{meaning}</dd>
+          </>
+        ))}
+      </dl>
+      <label class="switch">
+        <input type="checkbox" checked={areOn} onChange={(event) => onToggle(event.currentTarget.checked)} />
+        Use single-key shortcuts
+      </label>
+    </Dialog>
+  );
+}

@@ -1,0 +1,83 @@
+// Where a run stands in its lesson.
+
+import type { Move } from "../live/replay";
+import { heldSince } from "../run/locks";
+import { cardsOf, type Run, sessionIn, worldOf } from "../run/state";
+import type { Lesson, Prediction, Step } from "./model";
+
+export interface Upcoming extends Step {
+  index: number;
+  /** Its session waits, and the step is not one that ends a wait. */
+  isBlocked: boolean;
+}
+
+export interface Progress {
+  /** How many of the lesson's steps have run. */
+  done: number;
+  /** The first step that has not run, or the number of steps. */
+  reached: number;
+  /** Each session's next step, in the lesson's order. */
+  upcoming: Upcoming[];
+  /** The first of those that can run. */
+  next?: Upcoming;
+  /** About `next`. */
+  question?: Prediction;
+  isOnScript: boolean;
+  isFinished: boolean;
+}
+
+export function predictionAt(lesson: Lesson, step: number | undefined): Prediction | undefined {
+  return lesson.blocks.find((block) => block.first === step && block.prediction)?.prediction;
+}
+
+export function progressOf(lesson: Lesson, run: Run): Progress {
+  const order = run.rows.flatMap((row) => row.statement ?? []).map((statement) => statement.step);
+  const upcoming: Upcoming[] = [];
+  lesson.steps.forEach((step, index) => {
+    if (order.includes(index) || upcoming.some((other) => other.session === step.session)) return;
+    const isWaiting = sessionIn(worldOf(run), step.session)?.state === "waiting";
+    upcoming.push({ ...step, index, isBlocked: isWaiting && !/^\\(wait|cancel)\b/.test(step.sql) });
+  });
+  const next = upcoming.find((step) => !step.isBlocked);
+  return {
+    done: order.filter((step) => step !== undefined).length,
+    reached: upcoming[0]?.index ?? lesson.steps.length,
+    upcoming,
+    next,
+    question: predictionAt(lesson, next?.index),
+    isOnScript: order.every((step, place) => step === place),
+    isFinished: upcoming.length === 0,
+  };
+}
+
+export function lessonMoves(count: number): Move[] {
+  return Array.from({ length: count }, () => ({ op: { op: "step" } }));
+}
+
+export interface Fork {
+  session: string;
+  /** The rows that stay as they were. */
+  rowCount: number;
+  moves: Move[];
+}
+
+/**
+ * "What if B had gone first?" Goes back to before the latest waiter's lock was taken, or with no
+ * wait to the start, and lets that session do at once all that it had done.
+ */
+export function preparedFork(run: Run): Fork | undefined {
+  const cards = cardsOf(run);
+  const turning =
+    cards.findLast((card) => card.statement && card.wait) ??
+    cards.find(
+      ({ statement }) =>
+        statement && statement.session !== cards[0]?.session && !/^(begin|start|set|\\)/i.test(statement.sql),
+    );
+  if (!turning) return undefined;
+  const { session, wait } = turning;
+  const end = run.rows.findIndex((row) => row.cards.includes(turning)) + 1;
+  const taken = wait ? heldSince(run, wait.blockers[0] ?? "", wait.lock.id, end) : end;
+  const rowCount = taken < end ? taken : 0;
+  const own = run.rows.slice(rowCount, end).filter((row) => row.statement?.session === session);
+  return { session, rowCount, moves: own.map(() => ({ op: { op: "step", session } })) };
+}

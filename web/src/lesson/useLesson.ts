@@ -1,0 +1,94 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { RunView } from "../live/useRun";
+import { cardsOf } from "../run/state";
+import type { Lesson } from "./model";
+import { lessonMoves, predictionAt, preparedFork, progressOf } from "./progress";
+import { storiesSoFar } from "./Story";
+
+/** Play's pauses: after a step, and after one that brought a story to read. */
+const stepPauseMs = 1200;
+const storyPauseMs = 3000;
+
+/** What a learner can do with a lesson, on top of its run. */
+export function useLesson(lesson: Lesson, view: RunView) {
+  const { run, shown, isPast, isBusy, status } = view;
+  const progress = progressOf(lesson, shown);
+  const { next, question } = progress;
+  const [guesses, setGuesses] = useState<Record<number, number>>({});
+  const [isPlaying, setPlaying] = useState(false);
+
+  // The learner's place is the last one at which the whole run was the lesson's own.
+  const whole = progressOf(lesson, run);
+  const place = useRef(0);
+  const isForking = useRef(false);
+  if (whole.isOnScript && !isForking.current) place.current = whole.done;
+  if (!whole.isOnScript || !isBusy) isForking.current = false;
+
+  const act: RunView["act"] = (op) => {
+    isForking.current = isPast;
+    return view.act(op);
+  };
+  const runStep = (session: string) => {
+    if (!isBusy) void act({ op: "step", session });
+  };
+  const canAdvance = isPast || (next !== undefined && status !== "recorded");
+  const advance = () => {
+    if (isBusy) return;
+    if (isPast) view.goTo(shown.rows.length + 1);
+    else if (next) runStep(next.session);
+  };
+
+  const storyCount = storiesSoFar(lesson, progress).length;
+  const storiesAtLastStep = useRef(0);
+  const playStep = () => {
+    storiesAtLastStep.current = storyCount;
+    advance();
+  };
+  useEffect(() => {
+    if (!isPlaying || isBusy) return;
+    if (!canAdvance || question || view.notice) return setPlaying(false);
+    const timer = setTimeout(playStep, storyCount > storiesAtLastStep.current ? storyPauseMs : stepPauseMs);
+    return () => clearTimeout(timer);
+  }, [isPlaying, isBusy, shown.rows.length, canAdvance, view.notice]);
+
+  /** Whatever the learner does by hand ends Play. */
+  const byHand =
+    <Args extends unknown[], Result>(action: (...args: Args) => Result) =>
+    (...args: Args) => {
+      setPlaying(false);
+      return action(...args);
+    };
+
+  const checked = cardsOf(shown).findLast((card) => card.statement)?.checked;
+  const answered = predictionAt(lesson, checked?.step);
+  const fork = whole.isOnScript && status === "live" ? preparedFork(shown) : undefined;
+  return {
+    progress,
+    canAdvance,
+    isPlaying,
+    isOffScript: !whole.isOnScript,
+    place: place.current,
+    guess: next && guesses[next.index],
+    answer: checked && answered && { prediction: answered, guess: guesses[checked.step], choice: checked.choice ?? -1 },
+    whatIf: fork && { session: fork.session, run: byHand(() => view.replay(fork.rowCount, fork.moves)) },
+    setGuess(choice: number) {
+      if (next && question?.choices[choice]) setGuesses({ ...guesses, [next.index]: choice });
+    },
+    togglePlay() {
+      setPlaying(!isPlaying && canAdvance);
+      if (!isPlaying) playStep();
+    },
+    advance: byHand(advance),
+    runStep: byHand(runStep),
+    goTo: byHand(view.goTo),
+    type: byHand((session: string, sql: string) => act({ op: "send", session, sql, queue: true })),
+    cancel: byHand((session: string) => void act({ op: "send", session, sql: "\\cancel" })),
+    returnToLesson: byHand(() => view.replay(0, lessonMoves(place.current))),
+    startOver: byHand(() => {
+      setGuesses({});
+      view.startOver();
+    }),
+  };
+}
+
+export type LessonState = ReturnType<typeof useLesson>;

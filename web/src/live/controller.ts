@@ -1,0 +1,148 @@
+import type { Frame, Op } from "../protocol";
+import { emptyRun, isSettled, openWaits, type Run, reduce, rewind } from "../run/state";
+import { Connection } from "./connection";
+import { difference, type Move, movesOf } from "./replay";
+
+/** How much longer than the first time a replayed wait may take to end. */
+const waitSlackMs = 3000;
+
+export interface Snapshot {
+  /** `idle` has no server yet. `lost` had one, and keeps its history. */
+  status: "idle" | "starting" | "live" | "replaying" | "lost" | "recorded";
+  run: Run;
+  /** An op has been sent and not yet answered. */
+  pending: boolean;
+  /** Why the last op was refused, why the run was lost, or how a replay differed. */
+  notice?: string;
+}
+
+/** Drives one run. It opens no socket until something is to be run. */
+export class Controller {
+  #snapshot: Snapshot;
+  /** What the server has said, which during a replay is not yet shown. */
+  #actual = emptyRun;
+  #connection?: Connection;
+  readonly #url: string;
+  readonly #subscribers = new Set<(snapshot: Snapshot) => void>();
+
+  /** With a `recording`, there is no server and nothing can be run. */
+  constructor(url: string, recording?: Run) {
+    this.#url = url;
+    this.#snapshot = { status: recording ? "recorded" : "idle", run: recording ?? emptyRun, pending: false };
+  }
+
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
+  subscribe(subscriber: (snapshot: Snapshot) => void): () => void {
+    this.#subscribers.add(subscriber);
+    return () => this.#subscribers.delete(subscriber);
+  }
+
+  /**
+   * Sends a `step` or `send` and says whether the server took it. From the past, after only
+   * `rowCount` rows, or when the run was lost, it first replays up to there on a fresh server.
+   */
+  async act(op: Op, rowCount = Number.POSITIVE_INFINITY): Promise<boolean> {
+    const { status, run } = this.#snapshot;
+    if (status === "starting" || status === "replaying" || status === "recorded") return false;
+    if (status === "live" && rowCount >= run.rows.length) this.#publish({ notice: undefined });
+    else if (!(await this.replay(rowCount))) return false;
+    const connection = this.#connection;
+    if (!connection) return false;
+    this.#publish({ pending: true });
+    const isTaken = await this.#offer(connection, op);
+    this.#publish({ pending: false });
+    return isTaken;
+  }
+
+  /** Makes the first `rowCount` rows again on a fresh server, then the moves in `andThen`. */
+  replay(rowCount = Number.POSITIVE_INFINITY, andThen: Move[] = []): Promise<boolean> {
+    const original = rewind(this.#snapshot.run, rowCount);
+    return this.#restart(original, [...movesOf(original), ...andThen]);
+  }
+
+  startOver(): void {
+    if (this.#snapshot.status === "live") void this.replay(0);
+    else if (this.#snapshot.status !== "recorded") this.close();
+  }
+
+  unqueue(id: number): void {
+    this.#connection?.send({ op: "unqueue", id });
+  }
+
+  dismissNotice(): void {
+    this.#publish({ notice: undefined });
+  }
+
+  /** Gives up the server and forgets the run. */
+  close(): void {
+    this.#connection?.close();
+    this.#connection = undefined;
+    this.#publish({ status: "idle", run: emptyRun, pending: false, notice: undefined });
+  }
+
+  async #restart(original: Run, moves: Move[]): Promise<boolean> {
+    // Only a quiet socket is reused: on any other, an earlier restart or op may still be listening.
+    const { status, pending } = this.#snapshot;
+    if (status === "live" && !pending && this.#connection && isSettled(this.#actual)) {
+      this.#connection.send({ op: "reset" });
+    } else {
+      this.#connection?.close();
+      this.#connection = new Connection(this.#url, {
+        onFrame: (frame) => this.#receive(frame),
+        onDrop: () => this.#lose(),
+      });
+    }
+    const connection = this.#connection;
+    this.#publish({ status: moves.length > 0 ? "replaying" : "starting", notice: undefined });
+    const answer = await connection.next((frame) => frame.type === "ready" || frame.type === "refused");
+    if (answer?.type === "refused") this.#lose(answer.message);
+    let isComplete = true;
+    for (const move of moves) isComplete &&= await this.#make(connection, move);
+    if (connection.isClosed) return false;
+    this.#publish({
+      status: "live",
+      run: this.#actual,
+      notice: difference(original, this.#actual) ?? this.#snapshot.notice,
+    });
+    return isComplete;
+  }
+
+  async #make(connection: Connection, { op, overlapped, resumes = [] }: Move): Promise<boolean> {
+    if (op && !(await this.#offer(connection, op))) return false;
+    if (!overlapped && !isSettled(this.#actual)) await connection.next((frame) => frame.type === "settled");
+    for (const { session, waitedMs } of resumes) {
+      if (!openWaits(this.#actual).has(session)) continue;
+      // The state after a wait comes last, so by then its result has arrived too.
+      const isOver = (frame: Frame) => frame.type === "sessions" && !openWaits(this.#actual).has(session);
+      await connection.next(isOver, waitedMs + waitSlackMs);
+    }
+    return !connection.isClosed;
+  }
+
+  async #offer(connection: Connection, op: Op): Promise<boolean> {
+    connection.send(op);
+    const answer = await connection.next((frame) => ["statement", "queue", "refused"].includes(frame.type));
+    return answer !== undefined && answer.type !== "refused";
+  }
+
+  #receive(frame: Frame): void {
+    this.#actual = reduce(this.#actual, frame, Date.now());
+    if (frame.type === "refused" && frame.fatal) this.#lose(frame.message);
+    else if (frame.type === "refused") this.#publish({ notice: frame.message });
+    else if (this.#snapshot.status === "live") this.#publish({ run: this.#actual });
+  }
+
+  #lose(notice = "The connection to the server was lost."): void {
+    this.#connection?.close();
+    this.#connection = undefined;
+    this.#publish({ status: "lost", pending: false, notice });
+  }
+
+  #publish(change: Partial<Snapshot>): void {
+    this.#snapshot = { ...this.#snapshot, ...change };
+    for (const subscriber of this.#subscribers) subscriber(this.#snapshot);
+  }
+}

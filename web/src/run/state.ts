@@ -1,0 +1,173 @@
+// A run as a pure function of its frames, live or recorded.
+
+import type { Checked, Frame, Locks, Output, Queued, Session, Statement, Table, Waiting } from "../protocol";
+
+/** What the server has said of sessions, locks and tables at one moment. */
+export interface World {
+  sessions: Session[];
+  locks?: Locks;
+  tables: Table[];
+}
+
+/** What one session did in one row. A turn that waits or runs long carries on in a later card. */
+export interface Card {
+  session: string;
+  /** 0 for what reaches a session by itself, such as a notification. */
+  turn: number;
+  /** Set on the card that starts a turn. */
+  statement?: Statement;
+  /** Set on the card that ends a wait. */
+  waitedMs?: number;
+  outputs: Output[];
+  /** This card's share of the turn's output, as psql prints it. */
+  printed: string;
+  /** The wait that this card ends in, and when it was seen if the run is live. */
+  wait?: Waiting & { since?: number };
+  checked?: Checked;
+}
+
+/** One moment of the time axis: a turn and what it set off, or something that happened by itself. */
+export interface Row {
+  statement?: Statement;
+  cards: Card[];
+  /** The state after this row. */
+  world: World;
+  /** False while a statement runs, and for good if the next row began meanwhile. */
+  settled: boolean;
+}
+
+export interface Run {
+  /** Of PostgreSQL, once the server is ready. */
+  version?: string;
+  /** The state before the first row. */
+  start: World;
+  rows: Row[];
+  queue: Queued[];
+}
+
+export const emptyRun: Run = { start: { sessions: [], tables: [] }, rows: [], queue: [] };
+
+/** Gives the run after one more frame. `now` is the frame's time of arrival, in milliseconds. */
+export function reduce(run: Run, frame: Frame, now?: number): Run {
+  switch (frame.type) {
+    case "ready":
+      return { ...emptyRun, version: frame.version };
+    case "statement": {
+      const card = { ...blankCard(frame.session, frame.turn), statement: frame };
+      const world = worldOf(run);
+      // Turns that were sent together share one `settled`.
+      const isQuiet = world.sessions.every((session) => session.state !== "running");
+      const { rows } = editLastRow(run, (row) => ({ ...row, settled: row.settled || isQuiet }));
+      return { ...run, rows: [...rows, { statement: frame, cards: [card], world, settled: false }] };
+    }
+    case "result":
+    case "error":
+    case "notice":
+    case "echo":
+    case "skipped":
+    case "notification": {
+      const turn = "turn" in frame ? frame.turn : 0;
+      return carryOn(run, frame.session, turn, (card) => ({ ...card, outputs: [...card.outputs, frame] }));
+    }
+    case "waiting":
+      return carryOn(run, frame.session, frame.turn, (card) => ({ ...card, wait: { ...frame, since: now } }));
+    case "resumed":
+      return addCard(run, { ...blankCard(frame.session, frame.turn), waitedMs: frame.waited_ms });
+    case "printed": {
+      const cards = cardsOf(run).filter((card) => card.turn === frame.turn);
+      const before = cards.slice(0, -1).reduce((length, card) => length + card.printed.length, 0);
+      return editCard(run, cards.at(-1), (card) => ({ ...card, printed: frame.text.slice(before) }));
+    }
+    case "checked": {
+      const first = cardsOf(run).find((card) => card.turn === frame.turn);
+      return editCard(run, first, (card) => ({ ...card, checked: frame }));
+    }
+    case "sessions":
+      return editWorld(run, { sessions: frame.sessions });
+    case "locks":
+      return editWorld(run, { locks: frame });
+    case "tables":
+      return editWorld(run, { tables: frame.tables });
+    case "queue":
+      return { ...run, queue: frame.queue };
+    case "settled":
+      return editLastRow(run, (row) => ({ ...row, settled: true }));
+    default:
+      return run;
+  }
+}
+
+export function fromFrames(frames: Frame[]): Run {
+  return frames.reduce((run, frame) => reduce(run, frame), emptyRun);
+}
+
+/** The run as it was after its first `count` rows. */
+export function rewind(run: Run, count: number): Run {
+  return count >= run.rows.length ? run : { ...run, rows: run.rows.slice(0, count), queue: [] };
+}
+
+/** The state after the first `count` rows, or after all. */
+export function worldOf(run: Run, count = run.rows.length): World {
+  return run.rows[count - 1]?.world ?? run.start;
+}
+
+export function sessionIn(world: World, name: string): Session | undefined {
+  return world.sessions.find((session) => session.name === name);
+}
+
+export function cardsOf(run: Run): Card[] {
+  return run.rows.flatMap((row) => row.cards);
+}
+
+export function isSettled(run: Run): boolean {
+  return run.rows.at(-1)?.settled ?? true;
+}
+
+/** The waits that are still open after the first `count` rows, by session. */
+export function openWaits(run: Run, count = run.rows.length): Map<string, Card> {
+  const waits = new Map<string, Card>();
+  for (const row of run.rows.slice(0, count)) trackWaits(waits, row);
+  return waits;
+}
+
+/** Moves a map of open waits on by one row. */
+export function trackWaits(waits: Map<string, Card>, row: Row): void {
+  for (const card of row.cards) {
+    if (card.waitedMs !== undefined) waits.delete(card.session);
+    if (card.wait) waits.set(card.session, card);
+  }
+}
+
+function blankCard(session: string, turn: number): Card {
+  return { session, turn, outputs: [], printed: "" };
+}
+
+/** Edits the turn's card in the last row, so that nothing new ever appears in the past. */
+function carryOn(run: Run, session: string, turn: number, edit: (card: Card) => Card): Run {
+  const card = run.rows.at(-1)?.cards.findLast((other) => other.session === session && other.turn === turn);
+  const isCurrent = card && (turn > 0 || !isSettled(run));
+  return isCurrent ? editCard(run, card, edit) : addCard(run, edit(blankCard(session, turn)));
+}
+
+function addCard(run: Run, card: Card): Run {
+  if (!isSettled(run)) return editLastRow(run, (row) => ({ ...row, cards: [...row.cards, card] }));
+  return { ...run, rows: [...run.rows, { cards: [card], world: worldOf(run), settled: true }] };
+}
+
+function editCard(run: Run, card: Card | undefined, edit: (card: Card) => Card): Run {
+  if (!card) return run;
+  const rows = run.rows.map((row) =>
+    row.cards.includes(card) ? { ...row, cards: row.cards.map((other) => (other === card ? edit(card) : other)) } : row,
+  );
+  return { ...run, rows };
+}
+
+function editLastRow(run: Run, edit: (row: Row) => Row): Run {
+  const last = run.rows.at(-1);
+  return last ? { ...run, rows: run.rows.with(-1, edit(last)) } : run;
+}
+
+function editWorld(run: Run, change: Partial<World>): Run {
+  const world = { ...worldOf(run), ...change };
+  return run.rows.length === 0 ? { ...run, start: world } : editLastRow(run, (row) => ({ ...row, world }));
+}

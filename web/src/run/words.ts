@@ -1,0 +1,104 @@
+// A run in words, for captions and for screen readers.
+
+import type { Output, Result, Target } from "../protocol";
+import { holds } from "./locks";
+import { type Card, openWaits, type Run, sessionIn, type World, worldOf } from "./state";
+
+const conjunction = new Intl.ListFormat("en-GB");
+
+export function list(items: string[]): string {
+  return conjunction.format(items);
+}
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${Math.round(ms / 1000)} s`;
+}
+
+/** "lock 42" for an advisory lock, and the server's own words for the rest. */
+export function lockName(lock: Target): string {
+  return lock.kind === "advisory" ? `lock ${lock.name}` : lock.label;
+}
+
+export function lockNames(locks: Target[]): string {
+  const mostNamed = 3;
+  return locks.length > mostNamed ? count(locks.length, "lock") : list(locks.map(lockName));
+}
+
+/** "AccessExclusiveLock" becomes "access exclusive". */
+export function modeName(mode: string): string {
+  if (mode === "ShareLock") return "shared";
+  return mode
+    .replace(/Lock$/, "")
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase();
+}
+
+/** Who is in the way: a blocker either holds the lock or is ahead in its queue. */
+export function obstacle(lock: Target, blockers: string[], world: World): string {
+  if (lock.kind === "transaction") return lock.row ? `which has a row of ${lock.row}` : "to end";
+  const holders = blockers.filter((name) => !sessionIn(world, name) || holds(world, name, lock.id));
+  const ahead = blockers.filter((name) => !holders.includes(name));
+  return [holders.length > 0 && `held by ${list(holders)}`, ahead.length > 0 && `behind ${list(ahead)}`]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** A value as PostgreSQL gave it, but with booleans spelled out and process ids named. */
+export function cellText(
+  result: Pick<Result, "columns" | "types" | "pids">,
+  value: string | null,
+  column: number,
+): string {
+  if (value === null) return "NULL";
+  if (result.types?.[column] === "bool") return value === "t" ? "true" : "false";
+  if (!/pid/i.test(result.columns?.[column] ?? "")) return value;
+  return value.replace(/\d+/g, (pid) => (result.pids?.[pid] ? `<${result.pids[pid]}>` : pid));
+}
+
+export function isVoid(result: Result): boolean {
+  return result.rows?.length === 1 && (result.types?.every((type) => type === "void") ?? false);
+}
+
+function summary(output: Output): string {
+  switch (output.type) {
+    case "result": {
+      const [first, ...others] = output.rows ?? [];
+      if (!output.columns?.length) return output.tag;
+      if (isVoid(output)) return "done";
+      if (first?.length === 1 && others.length === 0) return cellText(output, first[0] ?? null, 0);
+      return count((output.rows?.length ?? 0) + (output.omitted ?? 0), "row");
+    }
+    case "error":
+    case "notice":
+      return `${output.severity} ${output.code} ${output.message}`;
+    case "echo":
+      return output.text;
+    case "skipped":
+      return "skipped";
+    case "notification":
+      return `notified on ${output.channel}`;
+  }
+}
+
+export function outcome(card: Card): string {
+  return [...card.outputs.map(summary), ...(card.wait ? ["waits"] : [])].join(", ") || "done";
+}
+
+/** One announcement for the last row: what each session got, and who waits now. */
+export function announce(run: Run): string {
+  const row = run.rows.at(-1);
+  if (!row?.settled) return "";
+  const world = worldOf(run);
+  const got = row.cards
+    .filter((card) => !card.wait)
+    .map((card) => `${card.session}${card.waitedMs === undefined ? "" : " stopped waiting"}: ${outcome(card)}.`);
+  const waiting = [...openWaits(run)].flatMap(([name, { wait }]) => {
+    const { lock = wait?.lock, blockers = wait?.blockers ?? [] } = sessionIn(world, name) ?? {};
+    return lock ? `${name} is waiting for ${lock.label}, ${obstacle(lock, blockers, world)}.` : [];
+  });
+  return [...(row.statement ? [`Step ${row.statement.turn}.`] : []), ...got, ...waiting].join(" ");
+}

@@ -1,0 +1,102 @@
+import type { ComponentChildren } from "preact";
+import type { Report } from "../protocol";
+import { heldBy, isIn, locksIn, missingFrom } from "../run/locks";
+import { type Card, type Row, sessionIn, type World } from "../run/state";
+import { duration, list, lockName, lockNames, obstacle } from "../run/words";
+import { Scroller } from "../ui/Scroller";
+import { Badge, type Cast, laneClass } from "./cast";
+import { Outputs } from "./Outputs";
+import { Sql } from "./Sql";
+
+interface Props {
+  cast: Cast;
+  card: Card;
+  row: Row;
+  before: World;
+  /** Of the card's turn, which may have begun in an earlier row. */
+  sql: string;
+  /** Show what psql would print. */
+  isRaw: boolean;
+  marksTyped: boolean;
+  isHighlighted: boolean;
+  children?: ComponentChildren;
+}
+
+export function errorOf(card: Card): Report | undefined {
+  return card.outputs.find((output): output is Report => output.type === "error");
+}
+
+export function CardView({ cast, card, row, before, sql, isRaw, marksTyped, isHighlighted, children }: Props) {
+  const { session, statement, wait, waitedMs, checked } = card;
+  const state = sessionIn(row.world, session);
+  const error = errorOf(card);
+  const kinds = [wait && "waits", waitedMs !== undefined && "resumes", isHighlighted && "highlighted"];
+  const cause = row.statement && row.statement.session !== session ? ` after step ${row.statement.turn}` : "";
+  return (
+    <div class={["card", laneClass(cast, session), ...kinds].filter(Boolean).join(" ")} data-session={session}>
+      <span class="sr">Session {session}: </span>
+      <Badge cast={cast} name={session} />
+      {statement && marksTyped && statement.step === undefined && <span class="tag">yours</span>}
+      {statement && <Sql sql={statement.sql} error={error} />}
+      {waitedMs !== undefined && (
+        <p class="out">
+          <strong>{error ? `Stopped waiting${cause}` : `Resumed${cause}`}</strong> waited {duration(waitedMs)}
+        </p>
+      )}
+      {!statement && waitedMs === undefined && card.turn > 0 && <p class="aside">From step {card.turn}</p>}
+      {isRaw && card.turn > 0 ? (
+        card.printed.trim() && (
+          <Scroller label="psql output">
+            <pre class="printed">{card.printed.replace(/^\n+|\s+$/g, "")}</pre>
+          </Scroller>
+        )
+      ) : (
+        <Outputs cast={cast} outputs={card.outputs} sql={sql} isUncommitted={state?.transaction === "open"} />
+      )}
+      {card === row.cards.findLast((other) => other.session === session) && (
+        <LockChanges session={session} before={before} after={row.world} />
+      )}
+      {wait && (
+        <p class="out">
+          <strong>Waiting for {lockName(wait.lock)}</strong> {obstacle(wait.lock, wait.blockers, row.world)}
+        </p>
+      )}
+      {checked?.lesson !== undefined && (
+        <p class="comparison">
+          lesson: <b>{checked.lesson}</b>, your run: <b>{checked.yours}</b>
+        </p>
+      )}
+      {children}
+    </div>
+  );
+}
+
+/** Captions, computed from the change in the lock table. */
+function LockChanges({ session, before, after }: { session: string; before: World; after: World }) {
+  const [had, has] = [heldBy(before, session), heldBy(after, session)];
+  const [took, released, kept] = [missingFrom(had, has), missingFrom(has, had), had.filter((lock) => isIn(has, lock))];
+  const holders = new Set(took.flatMap((lock) => lock.holders.map((holder) => holder.session)));
+  const wasFree = !locksIn(before).some((lock) => isIn(took, lock));
+  const isInTransaction = (world: World) => (sessionIn(world, session)?.transaction ?? "none") !== "none";
+  const sharers = [...holders].filter((name) => name !== session);
+  return (
+    <>
+      {released.length > 0 && (
+        <p class="out">
+          <strong>Released {lockNames(released)}</strong>
+        </p>
+      )}
+      {took.length > 0 && (
+        <p class="out">
+          <strong>Took {lockNames(took)}</strong>{" "}
+          {sharers.length > 0 ? `shared with ${list(sharers)}` : wasFree && "nobody else had it"}
+        </p>
+      )}
+      {kept.length > 0 && isInTransaction(before) && !isInTransaction(after) && (
+        <p class="out">
+          <strong>Still holds {lockNames(kept)}</strong>
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,163 @@
+import { useState } from "preact/hooks";
+import type { Claim, Lock } from "../protocol";
+import { inferScope, isNotable, locksIn, waitEdges } from "../run/locks";
+import { type Run, worldOf } from "../run/state";
+import { rowChanges } from "../run/tables";
+import { count, modeName } from "../run/words";
+import { Dialog } from "../ui/Dialog";
+import { Icon } from "../ui/Icon";
+import { Scroller } from "../ui/Scroller";
+import { type Cast, laneClass, Named } from "./cast";
+import { Grid } from "./Grid";
+import { WaitGraph } from "./WaitGraph";
+
+interface Props {
+  run: Run;
+  cast: Cast;
+  /** Called with the id of the lock that has focus or the pointer, and with none when it leaves. */
+  onFocusLock(id?: string): void;
+}
+
+/** Who holds what, beside the committed rows. */
+export function LockStrip(props: Props) {
+  const { run, cast } = props;
+  const [dialog, setDialog] = useState<"folded" | "raw">();
+  const world = worldOf(run);
+  const notable = locksIn(world).filter(isNotable);
+  const folded = locksIn(world).filter((lock) => !isNotable(lock));
+  const edges = waitEdges(world);
+  const lines = (locks: Lock[]) => (
+    <ul class="lock-lines">
+      {locks.map((lock) => (
+        <LockLine key={lock.id} {...props} lock={lock} />
+      ))}
+    </ul>
+  );
+  const close = () => setDialog(undefined);
+  return (
+    <div class="strip">
+      <section class="locks" aria-label="Who holds what" tabIndex={-1}>
+        <header>
+          <h3 class="cap">Who holds what</h3>
+          {folded.length > 0 && (
+            <button type="button" class="link" onClick={() => setDialog("folded")}>
+              {count(folded.length, "uncontested lock")}
+            </button>
+          )}
+          {run.version && (
+            <button type="button" class="link" onClick={() => setDialog("raw")}>
+              See pg_locks
+            </button>
+          )}
+        </header>
+        <div class="lock-body">
+          {notable.length > 0 ? lines(notable) : <p class="no-locks">Nobody is in anybody’s way.</p>}
+          {new Set(edges.flat()).size > 2 && <WaitGraph cast={cast} edges={edges} />}
+        </div>
+      </section>
+      {world.tables.length > 0 && <Tables run={run} />}
+      {dialog === "folded" && (
+        <Dialog title="Uncontested locks" onClose={close}>
+          {lines(folded)}
+        </Dialog>
+      )}
+      {dialog === "raw" && (
+        <Dialog title="pg_locks" onClose={close}>
+          {world.locks?.query && <pre>{world.locks.query}</pre>}
+          {world.locks?.rows.length ? (
+            <Grid
+              label="Rows of pg_locks"
+              columns={world.locks.columns}
+              rows={world.locks.rows.map((cells) => ({ cells }))}
+              limit={50}
+            />
+          ) : (
+            <p>No session has a row in pg_locks.</p>
+          )}
+          {world.locks?.truncated && <p class="aside">There are more rows than these.</p>}
+          <p class="aside">
+            pg_locks gives no advisory lock’s scope, and shows a locked row only while someone waits for it.
+          </p>
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+const places = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
+
+function LockLine({ run, cast, lock, onFocusLock }: Props & { lock: Lock }) {
+  const modesOf = (claims: Claim[]) => [...new Set(claims.map((claim) => modeName(claim.mode)))].join(", ");
+  const hasModes = lock.kind !== "transaction";
+  const holders = [...new Set(lock.holders.map((holder) => holder.session))];
+  const scope = inferScope(run, lock);
+  const focus = () => onFocusLock(lock.id);
+  const blur = () => onFocusLock();
+  return (
+    <li>
+      <button
+        type="button"
+        class="lock-name"
+        onFocus={focus}
+        onClick={focus}
+        onBlur={blur}
+        onPointerEnter={focus}
+        onPointerLeave={blur}
+      >
+        <Icon name="lock" />
+        <span>
+          {lock.kind === "advisory"
+            ? `Advisory ${lock.name}`
+            : lock.label.replace(/^(a row|table|index) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}
+          {lock.database && ` in ${lock.database}`}
+        </span>
+      </button>{" "}
+      {hasModes && <span>{modesOf(lock.holders)} </span>}
+      {holders.map((name) => (
+        <span class={`claim holds ${laneClass(cast, name)}`}>
+          <Named cast={cast} name={name} />
+          holds it{" "}
+        </span>
+      ))}
+      {lock.waiters.map((waiter, place) => (
+        <span class={`claim waits ${laneClass(cast, waiter.session)}`}>
+          <Named cast={cast} name={waiter.session} />
+          is {places[place]} in line
+          {hasModes && modeName(waiter.mode) !== modesOf(lock.holders) && `, for ${modeName(waiter.mode)}`}{" "}
+        </span>
+      ))}
+      {scope && <span class="aside">{scope} lock, going by the SQL</span>}
+    </li>
+  );
+}
+
+const staleWords = {
+  locked: "the table is locked",
+  large: "the table is too large",
+  unreadable: "the table cannot be read",
+};
+
+function Tables({ run }: { run: Run }) {
+  const before = worldOf(run, Math.max(0, run.rows.length - 1)).tables;
+  return (
+    <Scroller label="Committed rows" class="tables">
+      {worldOf(run).tables.map((table) => {
+        const old = before.find((other) => other.name === table.name);
+        const rows = rowChanges(table, old);
+        return (
+          <section key={table.name} data-table={table.name}>
+            <h3 class="cap">
+              Committed in <code>{table.name}</code>
+            </h3>
+            {table.stale && <p class="stale">Stale: {staleWords[table.stale]}</p>}
+            {rows.length > 0 ? (
+              <Grid label={`Rows of ${table.name}`} columns={table.columns} rows={rows} omitted={table.omitted} />
+            ) : (
+              <p class="no-locks">No rows</p>
+            )}
+          </section>
+        );
+      })}
+    </Scroller>
+  );
+}

@@ -1,0 +1,99 @@
+import type { Output, Report, Result } from "../protocol";
+import { cycleEdges } from "../run/locks";
+import { cellText, isVoid, list } from "../run/words";
+import type { Cast } from "./cast";
+import { Grid } from "./Grid";
+import { WaitGraph } from "./WaitGraph";
+
+interface Props {
+  cast: Cast;
+  outputs: Output[];
+  /** Of the turn that gave the outputs. */
+  sql: string;
+  isUncommitted: boolean;
+}
+
+export function Outputs({ cast, outputs, sql, isUncommitted }: Props) {
+  return outputs.map((output) => {
+    switch (output.type) {
+      case "result":
+        return <ResultView result={output} sql={sql} isUncommitted={isUncommitted} />;
+      case "error":
+      case "notice":
+        return <ReportView cast={cast} report={output} />;
+      case "echo":
+        return <pre class="echo">{output.text}</pre>;
+      case "skipped":
+        return (
+          <p class="out">
+            Skipped: {output.reason === "lost" ? "the connection was lost" : "this branch is not taken"}
+          </p>
+        );
+      default:
+        return (
+          <p class="out">
+            <strong>Notified on {output.channel}</strong> {output.payload && <code>{output.payload}</code>} from{" "}
+            {output.from}
+          </p>
+        );
+    }
+  });
+}
+
+function ResultView({ result, sql, isUncommitted }: { result: Result; sql: string; isUncommitted: boolean }) {
+  const { tag, columns = [], rows = [] } = result;
+  const wroteRows = /^(INSERT|UPDATE|DELETE|MERGE) .*/.test(tag) && !tag.endsWith(" 0");
+  // A tag that only repeats the statement says nothing. The ROLLBACK that answers a COMMIT does.
+  const isEcho =
+    tag.startsWith("SELECT") || sql.toUpperCase().startsWith(tag) || (columns.length > 0 && !/\d$/.test(tag));
+  const tagLine = !isEcho && (
+    <p class="out">
+      <code>{tag}</code> {wroteRows && isUncommitted && "not committed yet"}
+    </p>
+  );
+  if (columns.length === 0 || isVoid(result)) return tagLine;
+  const [name = ""] = columns;
+  const value = rows[0]?.[0] ?? null;
+  const isOneCell = rows.length === 1 && columns.length === 1;
+  const isRefusedTry =
+    isOneCell && value === "f" && /^select\s+pg_try_advisory_\w+\([^;]*\)[\w\s\\]*;?\s*(--.*)?$/i.test(sql);
+  return (
+    <>
+      {rows.length === 0 && <p class="out">{result.stored ? "Stored in variables" : "No rows"}</p>}
+      {isOneCell && (
+        <p class="out">
+          {!/^(pg_|\?column\?)/.test(name) && <span class="column">{name} </span>}
+          <code class="value">{cellText(result, value, 0)}</code> {isRefusedTry && "already taken, no waiting"}
+          {result.stored && <span>stored in :{name}</span>}
+        </p>
+      )}
+      {rows.length > 0 && !isOneCell && <Grid {...result} label="Result" rows={rows.map((cells) => ({ cells }))} />}
+      {tagLine}
+    </>
+  );
+}
+
+function ReportView({ cast, report }: { cast: Cast; report: Report }) {
+  const { cycle = [] } = report;
+  const [victim] = cycle;
+  const edges = cycleEdges(cycle);
+  return (
+    <div class={`report ${report.type}`}>
+      <p class="out">
+        <code>{[report.severity, report.type === "error" && report.code].filter(Boolean).join(" ")}</code>{" "}
+        <span>{report.message}</span>
+      </p>
+      {victim ? (
+        <div class="deadlock">
+          <WaitGraph cast={cast} edges={edges} victim={victim} />
+          <p>
+            {list(edges.map(([waiter, blocker]) => `${waiter} waited for ${blocker}`))}. <b>{victim} is the victim.</b>
+          </p>
+          <p class="aside">In production the check comes after 1 s, and may pick another victim.</p>
+        </div>
+      ) : (
+        [report.detail, report.hint].map((text) => text && <p class="aside">{text}</p>)
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import type { Report } from "../protocol";
+
+const keywords = new Set(
+  `add all alter and as asc begin between by call cascade case check column commit committed concurrently conflict
+  constraint copy create cross declare default deferrable delete desc discard distinct do drop else end except exclusive
+  execute exists explain fetch filter for from full function group having if in index inner insert intersect into is
+  isolation join lateral left level like limit listen lock locked mode no not nothing notify nowait null offset on only
+  or order over prepare prepared primary read references release repeatable reset returning rollback savepoint select
+  serializable set share show skip start table then to transaction truncate union unique update using vacuum values view
+  when where with`.split(/\s+/),
+);
+
+const token = /--.*|\/\*[\s\S]*?\*\/|'(?:[^']|'')*'|"[^"]*"|\\[a-z?]+|[\p{L}\p{N}_$]+|\s+|[\s\S]/gu;
+
+/** Where in `sql` an error points. PostgreSQL counts characters, and strings count UTF-16 units. */
+function faultOffset(sql: string, { position, query = sql }: Report): number {
+  const start = sql.indexOf(query.trim());
+  if (!position || start < 0) return -1;
+  const before = [...query].slice(0, position - 1).join("");
+  return Math.min(start + before.trimStart().length, sql.trimEnd().length - 1);
+}
+
+export function Sql({ sql, error }: { sql: string; error?: Report }) {
+  const fault = error ? faultOffset(sql, error) : -1;
+  const parts = [...sql.matchAll(token)].map(({ 0: text, index }) => {
+    if (index <= fault && fault < index + text.length) return <mark class="at-fault">{text}</mark>;
+    if (keywords.has(text.toLowerCase()) || /^\\./.test(text)) return <b>{text}</b>;
+    return /^(--|\/\*)/.test(text) ? <i>{text}</i> : text;
+  });
+  return <code class="sql">{parts}</code>;
+}

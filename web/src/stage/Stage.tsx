@@ -1,0 +1,108 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { locksIn, turnsThatTook } from "../run/locks";
+import { worldOf } from "../run/state";
+import { announce } from "../run/words";
+import { useWidth } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Scroller } from "../ui/Scroller";
+import { Heads } from "./Heads";
+import { LockStrip } from "./LockStrip";
+import { layoutFor } from "./layout";
+import { Timeline, type TimelineProps } from "./Timeline";
+
+/** On a phone the inputs and the lock strip show only when opened. */
+export type Sheet = "inputs" | "locks";
+
+interface Props extends Omit<TimelineProps, "layout" | "highlightedTurns"> {
+  /** Above the first row. */
+  prologue?: ComponentChildren;
+  /** Under the Now line. */
+  upcoming?: ComponentChildren;
+  /** Between the timeline and the lock strip: notices and inputs. */
+  children?: ComponentChildren;
+  sheet?: Sheet;
+  onCloseSheet?(): void;
+  /** Given while the run on show is an earlier part of a longer one. */
+  onJumpToNow?(): void;
+}
+
+/** How near the bottom, in pixels, still counts as being there. */
+const bottomSlack = 48;
+
+/** Heads, timeline and lock strip, laid out for the width that they are given. */
+export function Stage({ prologue, upcoming, children, sheet, onCloseSheet, onJumpToNow, ...timeline }: Props) {
+  const { run, cast, onCancel } = timeline;
+  const stage = useRef<HTMLElement>(null);
+  const scroller = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  const layout = layoutFor(cast.length, useWidth(stage));
+  const [focusedLockId, setFocusedLockId] = useState<string>();
+  const focusedLock = locksIn(worldOf(run)).find((lock) => lock.id === focusedLockId);
+
+  const following = useRef({ isOn: true, top: 0 }).current;
+  const [isAway, setAway] = useState(false);
+  const follow = () => {
+    const box = scroller.current;
+    if (!box || !following.isOn) return;
+    box.scrollTop = box.scrollHeight;
+    following.top = box.scrollTop;
+  };
+  const onScroll = () => {
+    const box = scroller.current;
+    if (!box) return;
+    // New rows also leave the bottom behind, so only a move upwards counts as the reader leaving.
+    if (box.scrollHeight - box.scrollTop - box.clientHeight < bottomSlack) following.isOn = true;
+    else if (box.scrollTop < following.top) following.isOn = false;
+    following.top = box.scrollTop;
+    setAway(!following.isOn);
+  };
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(follow);
+    for (const box of [scroller.current, content.current]) if (box) observer.observe(box);
+    return () => observer.disconnect();
+  }, []);
+  const jumpToNow = () => {
+    following.isOn = true;
+    setAway(false);
+    follow();
+    onJumpToNow?.();
+  };
+
+  return (
+    <section
+      class={`stage ${layout}`}
+      ref={stage}
+      style={{ "--lanes": cast.length }}
+      data-sheet={sheet}
+      aria-label="Sessions"
+    >
+      <h2 class="sr">Sessions</h2>
+      <Heads run={run} cast={cast} onCancel={onCancel} />
+      <div class="viewport">
+        <Scroller label="Timeline" boxRef={scroller} onScroll={onScroll}>
+          <div class="time" ref={content}>
+            {prologue}
+            <Timeline {...timeline} layout={layout} highlightedTurns={focusedLock && turnsThatTook(run, focusedLock)} />
+            {upcoming}
+          </div>
+        </Scroller>
+        {(isAway || onJumpToNow) && (
+          <button type="button" class="jump" onClick={jumpToNow}>
+            Jump to now <Icon name="down" />
+          </button>
+        )}
+      </div>
+      {sheet && (
+        <button type="button" class="close-sheet" onClick={onCloseSheet}>
+          Done
+        </button>
+      )}
+      {children}
+      <LockStrip run={run} cast={cast} onFocusLock={setFocusedLockId} />
+      <p class="sr" role="status">
+        {announce(run)}
+      </p>
+    </section>
+  );
+}

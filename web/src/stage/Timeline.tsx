@@ -1,0 +1,129 @@
+import type { ComponentChildren } from "preact";
+import { contestedIn } from "../run/locks";
+import { type Card, openWaits, type Run, trackWaits, worldOf } from "../run/state";
+import { CardView } from "./CardView";
+import { Clock } from "./Clock";
+import { type Cast, laneOf } from "./cast";
+import type { Layout } from "./layout";
+import { Rails, Spine } from "./Spine";
+
+export interface TimelineProps {
+  run: Run;
+  cast: Cast;
+  layout: Layout;
+  /** Show what psql would print. */
+  isRaw?: boolean;
+  /** Tag typed statements, to tell them from a scenario's. */
+  marksTyped?: boolean;
+  highlightedTurns?: number[];
+  /** The word on the line under the last row. */
+  nowLabel?: string;
+  /** Given while the run is live: open waits then count seconds. */
+  onCancel?(session: string): void;
+  onSelect?(rowCount: number): void;
+}
+
+/** What ran, one row per event in the order observed. It needs nothing but the run. */
+export function Timeline(props: TimelineProps) {
+  const { run, cast, layout, onCancel, onSelect, nowLabel = "Now" } = props;
+  const contested = contestedIn(run);
+  const stillOpen = openWaits(run);
+  const sqlOfTurn = new Map(run.rows.map(({ statement }) => [statement?.turn, statement?.sql]));
+  const waits = new Map<string, Card>();
+  const hasLanes = layout !== "stream";
+  const footer = (card: Card | undefined) =>
+    onCancel && card && stillOpen.get(card.session) === card && <WaitFooter card={card} onCancel={onCancel} />;
+
+  const rows = run.rows.map((row, index) => {
+    const before = worldOf(run, index);
+    const isLast = index === run.rows.length - 1;
+    const waitingBefore = new Set(waits.keys());
+    trackWaits(waits, row);
+    const view = (card: Card) => (
+      <CardView
+        cast={cast}
+        card={card}
+        row={row}
+        before={before}
+        sql={sqlOfTurn.get(card.turn) ?? ""}
+        isRaw={props.isRaw ?? false}
+        marksTyped={props.marksTyped ?? false}
+        isHighlighted={!!card.statement && !!props.highlightedTurns?.includes(card.turn)}
+      >
+        {!hasLanes && footer(card)}
+      </CardView>
+    );
+    // Lanes come in the order of their cards, so that the row reads in time order.
+    const names = new Set([...row.cards.map((card) => card.session), ...waits.keys()]);
+    const lane = (name: string) => (
+      <Lane cast={cast} name={name} wasWaiting={waitingBefore.has(name)} isWaiting={waits.has(name)}>
+        {row.cards.filter((card) => card.session === name).map(view)}
+        {isLast && footer(waits.get(name))}
+      </Lane>
+    );
+    return (
+      <li class="row" aria-current={isLast ? "step" : undefined}>
+        {hasLanes ? [...names].map(lane) : <div class="stack">{row.cards.map(view)}</div>}
+        <Spine cast={cast} row={row} before={before} contested={contested}>
+          {row.statement && <Ordinal turn={row.statement.turn} onSelect={onSelect && (() => onSelect(index + 1))} />}
+        </Spine>
+      </li>
+    );
+  });
+
+  return (
+    <>
+      {rows.length > 0 && (
+        <ol class="timeline" aria-label="What ran, in time order">
+          {rows}
+        </ol>
+      )}
+      <div class="row now" aria-hidden="true">
+        {hasLanes && [...waits.keys()].map((name) => <Lane cast={cast} name={name} wasWaiting isWaiting />)}
+        <div class="spine">
+          <Rails cast={cast} world={worldOf(run)} contested={contested} part="above" />
+          <span class="now-label">{nowLabel}</span>
+        </div>
+      </div>
+    </>
+  );
+}
+
+interface LaneProps {
+  cast: Cast;
+  name: string;
+  wasWaiting?: boolean;
+  isWaiting?: boolean;
+  children?: ComponentChildren;
+}
+
+/** One session's share of a row. The shares of a wait join up into one card that grows. */
+export function Lane({ cast, name, wasWaiting, isWaiting, children }: LaneProps) {
+  const classes = [`lane lane-${laneOf(cast, name)}`, wasWaiting && "was-waiting", isWaiting && "is-waiting"];
+  return <div class={classes.filter(Boolean).join(" ")}>{children}</div>;
+}
+
+function Ordinal({ turn, onSelect }: { turn: number; onSelect?(): void }) {
+  if (!onSelect) return <span class="ordinal">{turn}</span>;
+  // Out of the tab order: Back and the arrow keys reach every step, without a stop at each.
+  return (
+    <button type="button" class="ordinal" tabIndex={-1} aria-label={`Look at step ${turn}`} onClick={onSelect}>
+      {turn}
+    </button>
+  );
+}
+
+function WaitFooter({ card, onCancel }: { card: Card; onCancel(session: string): void }) {
+  return (
+    <div class="wait-footer">
+      {card.wait?.since !== undefined && (
+        <span>
+          <Clock since={card.wait.since} /> and counting
+        </span>
+      )}
+      <button type="button" class="link" onClick={() => onCancel(card.session)}>
+        Cancel {card.session}’s query
+      </button>
+    </div>
+  );
+}
