@@ -64,11 +64,13 @@ func newest(ctx context.Context, folders []string, user account) (Installation, 
 	var best Installation
 	seen := map[string]bool{}
 	for _, folder := range folders {
-		if seen[folder] || !filepath.IsAbs(folder) {
+		// PATH often holds links to a few of an installation's programs.
+		program, err := filepath.EvalSymlinks(filepath.Join(folder, "postgres"))
+		if err != nil || seen[program] || !filepath.IsAbs(folder) {
 			continue
 		}
-		seen[folder] = true
-		found, err := inspect(ctx, folder, user)
+		seen[program] = true
+		found, err := inspect(ctx, filepath.Dir(program), user)
 		if err == nil && (found.Major > best.Major || found.Major == best.Major && found.minor > best.minor) {
 			best = found
 		}

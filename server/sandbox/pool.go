@@ -137,6 +137,9 @@ func liveSpare(spares <-chan *Sandbox) *Sandbox {
 	}
 }
 
+// Started counts the servers that the pool has begun to start.
+func (p *Pool) Started() int { return int(p.serial.Load()) }
+
 // InUse counts the sandboxes that were taken and are not yet closed.
 func (p *Pool) InUse() int { return int(p.inUse.Load()) }
 

@@ -113,12 +113,13 @@ func IsVariableName(name string) bool { return name != "" && nameEnd(name, 0) ==
 // ParseCondition reads the condition of an \if as psql does: any unambiguous start of a boolean.
 func ParseCondition(text string) (value, ok bool) {
 	text = strings.ToLower(text)
+	starts := func(word string) bool { return strings.HasPrefix(word, text) }
 	switch {
 	case text == "":
 		return false, false
-	case strings.HasPrefix("true", text), strings.HasPrefix("yes", text), text == "on", text == "1":
+	case starts("true"), starts("yes"), text == "on", text == "1":
 		return true, true
-	case strings.HasPrefix("false", text), strings.HasPrefix("no", text), text == "of", text == "off", text == "0":
+	case starts("false"), starts("no"), text == "of", text == "off", text == "0":
 		return false, true
 	}
 	return false, false

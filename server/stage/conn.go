@@ -52,7 +52,11 @@ func dial(ctx context.Context, config *pgconn.Config, post func(any)) (*conn, er
 	if c.handle, err = pgconn.ConnectConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	hijacked, err := c.handle.Hijack()
+	// After a slow write pgx keeps a reader of its own on the socket, which would take our first answer.
+	var hijacked *pgconn.HijackedConn
+	if err = c.handle.SyncConn(ctx); err == nil {
+		hijacked, err = c.handle.Hijack()
+	}
 	if err != nil {
 		return nil, errors.Join(err, c.handle.Close(ctx))
 	}

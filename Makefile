@@ -1,0 +1,33 @@
+GOLANGCI_LINT ?= golangci-lint
+GENERATED = 'web/*_templ.go' static
+
+.PHONY: test generate fresh lint
+
+# Every test, against real PostgreSQL and real Chromium.
+test: web/node_modules
+	go test -race -p 1 -timeout 40m ./...
+	go build -race -o .tools/lockstep-race ./cmd/lockstep
+	cd web && LOCKSTEP_BIN='$(CURDIR)/.tools/lockstep-race' npm test
+
+# The templ pages and the browser bundle. Both are committed, so Go alone builds the product.
+generate: web/node_modules
+	go tool templ generate
+	cd web && npm run build
+
+fresh: generate
+	@test -z "$$(git status --porcelain -- $(GENERATED))" || \
+		{ git status --short -- $(GENERATED); echo 'Generated files are stale: commit what make generate wrote.'; exit 1; }
+	go mod tidy -diff
+
+lint: web/node_modules
+	$(GOLANGCI_LINT) run
+	GOOS=darwin go vet ./...
+	cd web && npm run lint && npm run typecheck
+
+web/node_modules: web/package-lock.json | system-packages
+	cd web && npm ci
+	touch $@
+
+.PHONY: system-packages
+system-packages:
+	@.ci/system-packages
