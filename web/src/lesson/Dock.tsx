@@ -19,7 +19,7 @@ function primaryLabel({ lesson, view, state: { progress } }: Props): string {
   if (progress.isFinished) return lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios";
   if (!progress.next) return "Every step is waiting";
   if (progress.question) return "Run and find out";
-  return progress.done === 0 ? "Run the first step" : "Run the next step";
+  return progress.done === 0 ? "Run first step" : "Run next step";
 }
 
 /** The prediction and the one primary button, which stays put so that stepping never moves focus. */

@@ -130,7 +130,7 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
         )}
         {state.isOffScript && canRun && (
           <div class="banner">
-            <p>Off script{state.place > 0 && ` since step ${state.place}`}: the story may not match your run.</p>
+            <p>Off script: the story may not match your run.</p>
             <button type="button" class="link" onClick={state.returnToLesson}>
               Return to the lesson
             </button>

@@ -17,7 +17,7 @@ interface Props {
 /** Each lane's next step, under the Now line. While a question is open, only the step that it asks about. */
 export function UpNext({ cast, progress, total, turn, onRun }: Props) {
   const { next, question, upcoming, done, isFinished } = progress;
-  const shown = question && next ? [next] : upcoming;
+  const shown = question && next ? [next] : upcoming.filter((step) => !step.isBlocked || !next);
   const rest = total - done - shown.length;
   return (
     <>
@@ -29,7 +29,7 @@ export function UpNext({ cast, progress, total, turn, onRun }: Props) {
                 <div class={`card planned ${step === next ? "next" : "later"} ${laneClass(cast, step.session)}`}>
                   <span class="sr">Session {step.session}: </span>
                   <Badge cast={cast} name={step.session} />
-                  <Sql sql={step.sql} />
+                  <Sql sql={step.sql} prompt={step.session} />
                   {step === next || step.isBlocked || !onRun ? (
                     <span class="when">{step === next ? "Up next" : step.isBlocked ? "After the wait" : "Later"}</span>
                   ) : (

@@ -11,7 +11,7 @@ const storyPauseMs = 3000;
 
 /** What a learner can do with a lesson, on top of its run. */
 export function useLesson(lesson: Lesson, view: RunView) {
-  const { run, shown, isPast, isBusy, status } = view;
+  const { run, shown, isPast, isBusy, status, act } = view;
   const progress = progressOf(lesson, shown);
   const { next, question } = progress;
   const [guesses, setGuesses] = useState<Record<number, number>>({});
@@ -20,14 +20,8 @@ export function useLesson(lesson: Lesson, view: RunView) {
   // The learner's place is the last one at which the whole run was the lesson's own.
   const whole = progressOf(lesson, run);
   const place = useRef(0);
-  const isForking = useRef(false);
-  if (whole.isOnScript && !isForking.current) place.current = whole.done;
-  if (!whole.isOnScript || !isBusy) isForking.current = false;
+  if (whole.isOnScript) place.current = whole.done;
 
-  const act: RunView["act"] = (op) => {
-    isForking.current = isPast;
-    return view.act(op);
-  };
   const runStep = (session: string) => {
     if (!isBusy) void act({ op: "step", session });
   };
@@ -67,7 +61,7 @@ export function useLesson(lesson: Lesson, view: RunView) {
     canAdvance,
     isPlaying,
     isOffScript: !whole.isOnScript,
-    place: place.current,
+
     guess: next && guesses[next.index],
     answer: checked && answered && { prediction: answered, guess: guesses[checked.step], choice: checked.choice ?? -1 },
     whatIf: fork && { session: fork.session, run: byHand(() => view.replay(fork.rowCount, fork.moves)) },

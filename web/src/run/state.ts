@@ -150,8 +150,12 @@ function carryOn(run: Run, session: string, turn: number, edit: (card: Card) => 
 }
 
 function addCard(run: Run, card: Card): Run {
-  if (!isSettled(run)) return editLastRow(run, (row) => ({ ...row, cards: [...row.cards, card] }));
-  return { ...run, rows: [...run.rows, { cards: [card], world: worldOf(run), settled: true }] };
+  if (isSettled(run)) return { ...run, rows: [...run.rows, { cards: [card], world: worldOf(run), settled: true }] };
+  return editLastRow(run, (row) => {
+    // Sessions that one step wakes answer in any order. Show them in the order in which they were sent.
+    const later = row.cards.findIndex((other) => card.turn > 0 && !other.statement && other.turn > card.turn);
+    return { ...row, cards: row.cards.toSpliced(later < 0 ? row.cards.length : later, 0, card) };
+  });
 }
 
 function editCard(run: Run, card: Card | undefined, edit: (card: Card) => Card): Run {

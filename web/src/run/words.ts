@@ -15,7 +15,7 @@ export function count(n: number, noun: string): string {
 }
 
 export function duration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${Math.round(ms / 1000)} s`;
+  return ms < 1000 ? `${Math.round(ms)}\u00a0ms` : `${Math.round(ms / 1000)}\u00a0s`;
 }
 
 /** "lock 42" for an advisory lock, and the server's own words for the rest. */

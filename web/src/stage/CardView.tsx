@@ -37,7 +37,9 @@ export function CardView({ cast, card, row, before, sql, isRaw, marksTyped, isHi
       <span class="sr">Session {session}: </span>
       <Badge cast={cast} name={session} />
       {statement && marksTyped && statement.step === undefined && <span class="tag">yours</span>}
-      {statement && <Sql sql={statement.sql} error={error} />}
+      {statement && (
+        <Sql sql={statement.sql} error={error} prompt={statement.step === undefined ? undefined : session} />
+      )}
       {waitedMs !== undefined && (
         <p class="out">
           <strong>{error ? `Stopped waiting${cause}` : `Resumed${cause}`}</strong> waited {duration(waitedMs)}

@@ -59,7 +59,7 @@ function Head({ run, cast, member, onCancel }: Props & { member: Member }) {
         </h3>
         <p>
           {doing ? <b>{doing}</b> : "Idle"}
-          {session?.state !== "disconnected" && (
+          {(transaction !== "none" || !doing || (cast.length <= 2 && session?.state !== "disconnected")) && (
             <span class={`transaction-${transaction}`}> · {transactionWords[transaction]}</span>
           )}
           {session?.database && session.database !== "lockstep" && ` · in ${session.database}`}

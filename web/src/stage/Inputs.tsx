@@ -73,7 +73,7 @@ function Input({ run, member, hint, onRun, onUnqueue }: Props & { member: Member
         <b aria-hidden="true">{initial}›</b>
         <textarea
           aria-label={`SQL for session ${name}`}
-          placeholder={state === "waiting" ? `${name} is waiting. What you type is queued.` : hint}
+          placeholder={state === "waiting" ? "Runs after the wait" : hint}
           rows={Math.min(text.split("\n").length, 6)}
           value={text}
           spellcheck={false}

@@ -51,7 +51,7 @@ export function LockStrip(props: Props) {
           )}
         </header>
         <div class="lock-body">
-          {notable.length > 0 ? lines(notable) : <p class="no-locks">Nobody is in anybody’s way.</p>}
+          {notable.length > 0 ? lines(notable) : <p class="no-locks">Nobody is waiting for a lock.</p>}
           {new Set(edges.flat()).size > 2 && <WaitGraph cast={cast} edges={edges} />}
         </div>
       </section>
@@ -90,6 +90,7 @@ function LockLine({ run, cast, lock, onFocusLock }: Props & { lock: Lock }) {
   const modesOf = (claims: Claim[]) => [...new Set(claims.map((claim) => modeName(claim.mode)))].join(", ");
   const hasModes = lock.kind !== "transaction";
   const holders = [...new Set(lock.holders.map((holder) => holder.session))];
+  const table = worldOf(run).sessions.find((session) => session.lock?.id === lock.id && session.lock.row)?.lock?.row;
   const scope = inferScope(run, lock);
   const focus = () => onFocusLock(lock.id);
   const blur = () => onFocusLock();
@@ -112,18 +113,21 @@ function LockLine({ run, cast, lock, onFocusLock }: Props & { lock: Lock }) {
           {lock.database && ` in ${lock.database}`}
         </span>
       </button>{" "}
+      {table && <span>has a row of {table} </span>}
       {hasModes && <span>{modesOf(lock.holders)} </span>}
       {holders.map((name) => (
         <span class={`claim holds ${laneClass(cast, name)}`}>
-          <Named cast={cast} name={name} />
-          holds it{" "}
+          <Named cast={cast} name={name}>
+            holds it
+          </Named>
         </span>
       ))}
       {lock.waiters.map((waiter, place) => (
         <span class={`claim waits ${laneClass(cast, waiter.session)}`}>
-          <Named cast={cast} name={waiter.session} />
-          is {places[place]} in line
-          {hasModes && modeName(waiter.mode) !== modesOf(lock.holders) && `, for ${modeName(waiter.mode)}`}{" "}
+          <Named cast={cast} name={waiter.session}>
+            is {places[place]} in line
+            {hasModes && modeName(waiter.mode) !== modesOf(lock.holders) && `, for ${modeName(waiter.mode)}`}
+          </Named>
         </span>
       ))}
       {scope && <span class="aside">{scope} lock, going by the SQL</span>}

@@ -9,9 +9,8 @@ import { type Cast, laneClass, laneOf } from "./cast";
 
 function railOf(world: World, name: string, contested: Set<string>): string | undefined {
   const session = sessionIn(world, name);
-  const holdsLock = heldBy(world, name, contested).length > 0;
-  if (session?.state === "waiting") return holdsLock ? "waits holding" : "waits";
-  if (holdsLock) return "holds";
+  if (session?.state === "waiting") return heldBy(world, name).length > 0 ? "waits holding" : "waits";
+  if (heldBy(world, name, contested).length > 0) return "holds";
   return session && session.transaction !== "none" ? "open" : undefined;
 }
 
@@ -72,5 +71,16 @@ export function Spine({ cast, row, before, contested, children }: SpineProps) {
       </div>
       {children}
     </div>
+  );
+}
+
+/** How to read the rails, for a stage on which nothing has run yet. */
+export function Legend() {
+  return (
+    <p class="legend" aria-hidden="true">
+      <span class="claim open lane-0">in a transaction</span>
+      <span class="claim holds lane-0">holds a lock</span>
+      <span class="claim waits lane-1">waits for a lock</span>
+    </p>
   );
 }

@@ -4,7 +4,7 @@ const keywords = new Set(
   `add all alter and as asc begin between by call cascade case check column commit committed concurrently conflict
   constraint copy create cross declare default deferrable delete desc discard distinct do drop else end except exclusive
   execute exists explain fetch filter for from full function group having if in index inner insert intersect into is
-  isolation join lateral left level like limit listen lock locked mode no not nothing notify nowait null offset on only
+  isolation join lateral left level like limit listen lock locked no not nothing notify nowait null offset on only
   or order over prepare prepared primary read references release repeatable reset returning rollback savepoint select
   serializable set share show skip start table then to transaction truncate union unique update using vacuum values view
   when where with`.split(/\s+/),
@@ -20,10 +20,19 @@ function faultOffset(sql: string, { position, query = sql }: Report): number {
   return Math.min(start + before.trimStart().length, sql.trimEnd().length - 1);
 }
 
-export function Sql({ sql, error }: { sql: string; error?: Report }) {
+interface Props {
+  sql: string;
+  error?: Report;
+  /** Set for a scenario's step, whose later lines are indented to clear this session's prompt. */
+  prompt?: string;
+}
+
+export function Sql({ sql, error, prompt }: Props) {
+  const promptIndent = new RegExp(`\\n {0,${prompt ? `${prompt}> `.length : 0}}`, "g");
   const fault = error ? faultOffset(sql, error) : -1;
   const parts = [...sql.matchAll(token)].map(({ 0: text, index }) => {
     if (index <= fault && fault < index + text.length) return <mark class="at-fault">{text}</mark>;
+    if (!text.trim()) return text.replace(promptIndent, "\n");
     if (keywords.has(text.toLowerCase()) || /^\\./.test(text)) return <b>{text}</b>;
     return /^(--|\/\*)/.test(text) ? <i>{text}</i> : text;
   });

@@ -9,6 +9,7 @@ import { Scroller } from "../ui/Scroller";
 import { Heads } from "./Heads";
 import { LockStrip } from "./LockStrip";
 import { layoutFor } from "./layout";
+import { Legend } from "./Spine";
 import { Timeline, type TimelineProps } from "./Timeline";
 
 /** On a phone the inputs and the lock strip show only when opened. */
@@ -85,6 +86,7 @@ export function Stage({ prologue, upcoming, children, sheet, onCloseSheet, onJum
             {prologue}
             <Timeline {...timeline} layout={layout} highlightedTurns={focusedLock && turnsThatTook(run, focusedLock)} />
             {upcoming}
+            {run.rows.length === 0 && <Legend />}
           </div>
         </Scroller>
         {(isAway || onJumpToNow) && (

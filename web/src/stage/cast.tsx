@@ -1,5 +1,6 @@
 // Who is on stage. A session is a letter, a shape and a position first, and a colour last.
 
+import type { ComponentChildren } from "preact";
 import { cardsOf, type Run } from "../run/state";
 
 export interface Member {
@@ -38,19 +39,23 @@ export function laneClass(cast: Cast, name: string): string {
 
 /** Decoration: whatever holds a badge also names the session in text. */
 export function Badge({ cast, name }: { cast: Cast; name: string }) {
+  const initial = cast[laneOf(cast, name)]?.initial ?? "?";
   return (
-    <span class={`badge ${laneClass(cast, name)}`} aria-hidden="true">
-      {cast[laneOf(cast, name)]?.initial ?? "?"}
+    <span class={`badge ${laneClass(cast, name)}${initial.length > 1 ? " two-letters" : ""}`} aria-hidden="true">
+      {initial}
     </span>
   );
 }
 
-/** A badge, with the name beside it unless the badge already spells it. */
-export function Named({ cast, name }: { cast: Cast; name: string }) {
+/** A badge and what is said of its session, whose name shows unless the badge already spells it. */
+export function Named({ cast, name, children }: { cast: Cast; name: string; children: ComponentChildren }) {
   return (
     <>
       <Badge cast={cast} name={name} />
-      <span class={cast[laneOf(cast, name)]?.initial === name ? "sr" : undefined}>{name} </span>
+      <span>
+        <span class={cast[laneOf(cast, name)]?.initial === name ? "sr" : undefined}>{name} </span>
+        {children}{" "}
+      </span>
     </>
   );
 }
