@@ -83,6 +83,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s *Server) handler() http.Handler {
 	pages := http.NewServeMux()
 	s.routePages(pages)
+	s.routePlayground(pages)
 	mux := http.NewServeMux()
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
 	mux.HandleFunc("GET /ws", s.openSocket)

@@ -1,7 +1,13 @@
+import { existsSync, readdirSync } from "node:fs";
 import { build } from "esbuild";
 
+// Each folder with a main.tsx is one page's bundle.
+const bundles = readdirSync("src")
+  .map((name) => [name, `src/${name}/main.tsx`])
+  .filter(([, main]) => existsSync(main));
+
 await build({
-  entryPoints: { lesson: "src/lesson/main.tsx", site: "../static/css/site.css" },
+  entryPoints: { ...Object.fromEntries(bundles), site: "../static/css/site.css" },
   outdir: "../static/dist",
   bundle: true,
   minify: true,

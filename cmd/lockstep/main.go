@@ -26,8 +26,9 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 type commandLine struct {
-	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve the course, or a folder of scenarios, to browsers. This is the default."`
-	Verify verifyCommand `cmd:"" help:"Check that scenarios do what their files say."`
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the course, or a folder of scenarios, to browsers. This is the default."`
+	Verify  verifyCommand  `cmd:"" help:"Check that scenarios do what their files say."`
+	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
 }
 
 func main() { os.Exit(run()) }

@@ -4,26 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"lockstep/server/scenario"
 	"lockstep/server/script"
+	"lockstep/server/stage"
 	"lockstep/server/verify"
 )
 
 // history is the run so far, as steps that give the same run again.
 type history struct {
-	moves []move
+	moves []scenario.Move
 	// leftOut counts statements that were cancelled while they ran, which a file cannot say.
 	leftOut  int
 	branches map[string]script.Branches
 }
-
-type move struct{ session, text string }
 
 func (h *history) add(session string, input script.Input, isRunning bool) {
 	if isRunning { // so it is \wait or \cancel
@@ -42,12 +37,12 @@ func (h *history) add(session string, input script.Input, isRunning bool) {
 		h.branches = map[string]script.Branches{}
 	}
 	h.branches[session] = branches
-	h.moves = append(h.moves, move{session, input.Complete})
+	h.moves = append(h.moves, scenario.Move{Session: session, Text: input.Complete})
 }
 
 func (h *history) dropLastOf(session string) {
 	for i, m := range slices.Backward(h.moves) {
-		if m.session == session {
+		if m.Session == session {
 			h.moves = slices.Concat(h.moves[:i], h.moves[i+1:])
 			h.leftOut++
 			return
@@ -55,20 +50,18 @@ func (h *history) dropLastOf(session string) {
 	}
 }
 
-var signalsBackend = regexp.MustCompile(`(?i)pg_(terminate|cancel)_backend`)
-
 // noteResume adds a \wait where a wait ended on the clock, or a moment after a signal.
 func (h *history) noteResume(session string, byItself bool) {
 	for _, m := range slices.Backward(h.moves) {
-		if m.text != `\wait` {
-			byItself = byItself || signalsBackend.MatchString(m.text)
+		if m.Text != `\wait` {
+			byItself = byItself || stage.SignalsBackend(m.Text)
 			break
-		} else if m.session == session {
+		} else if m.Session == session {
 			return
 		}
 	}
 	if byItself {
-		h.moves = append(h.moves, move{session, `\wait`})
+		h.moves = append(h.moves, scenario.Move{Session: session, Text: `\wait`})
 	}
 }
 
@@ -77,57 +70,32 @@ func (p *performance) draft() (string, error) {
 	h := p.history
 	var sessions []string
 	for _, m := range h.moves {
-		if !slices.Contains(sessions, m.session) {
-			sessions = append(sessions, m.session)
+		if !slices.Contains(sessions, m.Session) {
+			sessions = append(sessions, m.Session)
 		}
 	}
-	var ending []move
+	var ending []scenario.Move
 	for _, session := range sessions {
 		if p.stage.IsRunning(session) {
 			h.dropLastOf(session)
 		} else if p.stage.Blockers(session) != nil {
-			ending = slices.Insert(ending, 0, move{session, `\cancel`})
+			ending = slices.Insert(ending, 0, scenario.Move{Session: session, Text: `\cancel`})
 		}
 		for range h.branches[session] {
-			ending = append(ending, move{session, `\endif`})
+			ending = append(ending, scenario.Move{Session: session, Text: `\endif`})
 		}
 	}
 	if len(h.moves) == 0 {
 		return "", Refused{Message: "nothing has run yet; run a statement first"}
 	}
-	var setup, steps []string
-	for _, query := range p.scenario.Setup {
-		setup = append(setup, query.Complete())
-	}
-	for _, m := range slices.Concat(h.moves, ending) {
-		steps = append(steps, m.session+"> "+script.Indent(m.text, strings.Repeat(" ", len(m.session)+2)))
-	}
-	file, err := frontMatter(p.scenario)
+	file := p.scenario.FrontMatter()
 	if h.leftOut > 0 {
 		file += fmt.Sprintf("Statements that were cut short while they ran are left out: %d.\n\n", h.leftOut)
 	}
-	if len(setup) > 0 {
-		file += scenario.Fenced("sql lockstep setup", strings.Join(setup, "\n")) + "\n"
+	if len(p.scenario.Setup) > 0 {
+		file += p.scenario.SetupBlock() + "\n"
 	}
-	return file + scenario.Fenced("sql lockstep", strings.Join(steps, "\n")), err
-}
-
-func frontMatter(s *scenario.Scenario) (string, error) {
-	labels := map[string]string{}
-	for _, session := range s.Sessions {
-		if session.Label != "" {
-			labels[session.Name] = session.Label
-		}
-	}
-	if len(labels) == 0 && len(s.Databases) == 0 && s.Requires == 0 {
-		return "", nil
-	}
-	text, err := yaml.Marshal(map[string]any{"lockstep": struct {
-		Sessions  map[string]string `yaml:"sessions,omitempty"`
-		Databases []string          `yaml:"databases,omitempty,flow"`
-		Requires  int               `yaml:"requires,omitempty"`
-	}{labels, s.Databases, s.Requires}})
-	return "---\n" + string(text) + "---\n\n", err
+	return file + scenario.StepsBlock(slices.Concat(h.moves, ending)), nil
 }
 
 // writeMarkdown takes the output from runs of its own, so the file is known to verify.

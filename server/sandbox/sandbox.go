@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,7 +20,8 @@ import (
 const (
 	startDeadline = 60 * time.Second
 	// stopDeadline is longer than the five seconds after which the postmaster kills a stubborn backend.
-	stopDeadline = 10 * time.Second
+	stopDeadline     = 10 * time.Second
+	yieldingNiceness = 15
 )
 
 // Sandbox is one running server. It belongs to one goroutine, except where a method says otherwise.
@@ -129,6 +131,15 @@ func (s *Sandbox) OnCheck(changed func()) {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
 	s.log.changed = changed
+}
+
+// Yield lowers the CPU priority of the backends that start from now on.
+func (s *Sandbox) Yield() {
+	var pid int
+	lockFile, _ := os.ReadFile(filepath.Join(s.folder, "postmaster.pid"))
+	if _, err := fmt.Sscan(string(lockFile), &pid); err == nil && pid > 1 {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, yieldingNiceness) // a container may not allow it
+	}
 }
 
 // Stopped is closed once the server has exited. Any goroutine may use it.

@@ -16,6 +16,7 @@ type frontMatter struct {
 	sessions  []Session
 	databases []string
 	requires  int
+	workers   []string
 }
 
 // cutFrontMatter blanks the front matter in lines, so that line numbers hold, and returns its YAML.
@@ -69,7 +70,7 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 		return options, nil
 	}
 	if ours.Kind != yaml.MappingNode {
-		return options, errorAt(ours.Line, "lockstep must hold keys; use sessions, databases or requires")
+		return options, errorAt(ours.Line, "lockstep must hold keys; use sessions, databases, requires or workers")
 	}
 	for pair := range slices.Chunk(ours.Content, 2) {
 		if fault := options.set(pair[0], pair[1]); fault != nil {
@@ -92,13 +93,18 @@ func (f *frontMatter) set(key, value *yaml.Node) *Error {
 				return errorAt(key.Line, "%q cannot name another database; choose a new name of 1 to 63 bytes", name)
 			}
 		}
+	case "workers":
+		isNotName := func(name string) bool { return !IsSessionName(name) }
+		if value.Decode(&f.workers) != nil || slices.ContainsFunc(f.workers, isNotName) || len(slices.Compact(slices.Sorted(slices.Values(f.workers)))) != len(f.workers) {
+			return errorAt(key.Line, "workers must be a list of different sessions; write workers: [A, B]")
+		}
 	case "requires":
 		var err error
 		if f.requires, err = strconv.Atoi(value.Value); err != nil || f.requires < 1 {
 			return errorAt(key.Line, "requires must be a major version of PostgreSQL; write requires: 15")
 		}
 	default:
-		return errorAt(key.Line, "unknown key %q under lockstep; use sessions, databases or requires", key.Value)
+		return errorAt(key.Line, "unknown key %q under lockstep; use sessions, databases, requires or workers", key.Value)
 	}
 	return nil
 }

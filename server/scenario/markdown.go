@@ -16,9 +16,15 @@ const (
 	notOurs blockKind = iota
 	stepsBlock
 	setupBlock
+	alwaysBlock
+	sometimesBlock
+	starterBlock
+	solutionBlock
 )
 
-var blockKinds = map[string]blockKind{"": stepsBlock, "setup": setupBlock}
+var blockKinds = map[string]blockKind{
+	"": stepsBlock, "setup": setupBlock, Always: alwaysBlock, Sometimes: sometimesBlock, "starter": starterBlock, "solution": solutionBlock,
+}
 
 // fence is one lockstep block. Its body starts on the line after Open.
 type fence struct {
@@ -36,6 +42,7 @@ type document struct {
 	title      string
 	fences     []fence
 	headings   []int
+	hints      []hint
 	// fenced marks the lines of every code fence; taken marks those that are not prose.
 	fenced, taken []bool
 	// prediction waits here for its block.
@@ -77,6 +84,8 @@ func (d *document) visit(parent ast.Node) *Error {
 		default:
 			if d.isPrediction(node) {
 				fault = d.addPrediction(node)
+			} else if strings.HasPrefix(d.quoteLead(node), hintLead) {
+				d.addHint(node)
 			} else {
 				fault = d.visit(node)
 			}
@@ -157,7 +166,10 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 	if block.kind == notOurs {
 		return nil
 	}
-	mark(d.taken, open, block.Close)
+	// A claim stays in the prose, which goes on to speak of it.
+	if block.kind != alwaysBlock && block.kind != sometimesBlock {
+		mark(d.taken, open, block.Close)
+	}
 	if block.kind == stepsBlock {
 		block.prediction, d.prediction = d.prediction, nil
 	}
@@ -201,7 +213,7 @@ func kindOf(info string, line int) (blockKind, *Error) {
 	rest := strings.TrimLeft(strings.TrimPrefix(strings.Join(words[at:], " "), "lockstep"), "- ")
 	kind, known := blockKinds[rest]
 	if !known {
-		return notOurs, errorAt(line, "unknown word %q after lockstep; write setup, or nothing for steps", rest)
+		return notOurs, errorAt(line, "unknown word %q after lockstep; write setup, always, sometimes, starter or solution, or nothing for steps", rest)
 	}
 	return kind, nil
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -81,6 +82,9 @@ func assemble(doc *document, options frontMatter) ([]*Scenario, *Error) {
 	var scenarios []*Scenario
 	var current *Scenario
 	proseFrom := 1
+	if slices.ContainsFunc(doc.fences, func(block fence) bool { return block.kind == starterBlock }) {
+		doc.takeHints()
+	}
 	for _, block := range doc.fences {
 		if current == nil || block.kind == setupBlock {
 			if current != nil {
@@ -96,6 +100,14 @@ func assemble(doc *document, options frontMatter) ([]*Scenario, *Error) {
 			current.Setup, fault = parseQueries(block)
 		case stepsBlock:
 			fault = current.addSteps(block, doc.prose(proseFrom, block.Open))
+			proseFrom = block.Close + 1
+		case alwaysBlock, sometimesBlock:
+			fault = current.addClaim(block)
+		case starterBlock:
+			fault = current.addStarter(block, doc.prose(proseFrom, block.Open), options.workers)
+			proseFrom = block.Close + 1
+		case solutionBlock:
+			fault = current.addSolution(block, doc.prose(proseFrom, block.Open), doc.hints)
 			proseFrom = block.Close + 1
 		}
 		if fault != nil {

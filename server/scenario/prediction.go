@@ -54,21 +54,22 @@ func (d *document) isPrediction(node ast.Node) bool {
 	return strings.HasPrefix(d.quoteLead(node), predictionLead)
 }
 
-// takeQuote keeps a quote out of the prose and returns its first line.
-func (d *document) takeQuote(quote ast.Node) int {
-	first := d.lineAt(quote.FirstChild().Lines().At(0).Start)
-	last := first
+// quoteLines spans a quote that starts with a paragraph.
+func (d *document) quoteLines(quote ast.Node) (first, last int) {
+	first = d.lineAt(quote.FirstChild().Lines().At(0).Start)
+	last = first
 	for node := quote; node != nil && node.Type() == ast.TypeBlock; node = node.LastChild() {
 		if count := node.Lines().Len(); count > 0 {
 			last = d.lineAt(node.Lines().At(count - 1).Start)
 		}
 	}
-	mark(d.taken, first, last)
-	return first
+	return first, last
 }
 
 func (d *document) addPrediction(quote ast.Node) *Error {
-	p := &Prediction{Line: d.takeQuote(quote), Question: strings.TrimSpace(strings.TrimPrefix(d.quoteLead(quote), predictionLead))}
+	first, last := d.quoteLines(quote)
+	mark(d.taken, first, last)
+	p := &Prediction{Line: first, Question: strings.TrimSpace(strings.TrimPrefix(d.quoteLead(quote), predictionLead))}
 	if d.prediction != nil {
 		return errorAt(p.Line, "this is a second prediction before one block; split the block, so that each has its own step")
 	}

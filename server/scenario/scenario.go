@@ -34,8 +34,11 @@ type Scenario struct {
 	Steps    []Step
 	// Blocks divide Steps as the file does.
 	Blocks []Block
-	// Closing is the Markdown after the last block.
+	// Closing is the Markdown after the last block of steps.
 	Closing string
+	Claims  []Claim
+	// Challenge is nil for an ordinary scenario.
+	Challenge *Challenge
 }
 
 // Session is one named connection.

@@ -56,16 +56,20 @@ func (s *Scenario) addSteps(block fence, story string) *Error {
 }
 
 func (s *Scenario) add(step Step) *Error {
-	if !hasSession(s.Sessions, step.Session) {
-		if !IsSessionName(step.Session) {
-			return errorAt(step.Line, "this session's name is longer than 63 characters; shorten it")
-		}
-		if len(s.Sessions) == MaxSessions {
-			return errorAt(step.Line, "%s is a ninth session; a scenario has at most %d", step.Session, MaxSessions)
-		}
-		s.Sessions = append(s.Sessions, Session{Name: step.Session})
-	}
 	s.Steps = append(s.Steps, step)
+	return s.addSession(step.Session, step.Line)
+}
+
+func (s *Scenario) addSession(name string, line int) *Error {
+	switch {
+	case hasSession(s.Sessions, name):
+		return nil
+	case !IsSessionName(name):
+		return errorAt(line, "this session's name is longer than 63 characters; shorten it")
+	case len(s.Sessions) == MaxSessions:
+		return errorAt(line, "%s is a ninth session; a scenario has at most %d", name, MaxSessions)
+	}
+	s.Sessions = append(s.Sessions, Session{Name: name})
 	return nil
 }
 
@@ -116,7 +120,7 @@ func (s *Scenario) finish(labelled []Session) *Error {
 			return fault
 		}
 	}
-	return nil
+	return s.checkChallenge()
 }
 
 func checkBranches(steps []Step, session string) *Error {

@@ -54,9 +54,15 @@ func Scan(text string, interrupts func(line string) bool) (Input, int, *Error) {
 }
 
 // Split reads all of text as steps. The last semicolon is optional, and comments alone are no step.
-func Split(text string) ([]Input, *Error) {
+func Split(text string) ([]Input, *Error) { return (&scanner{text: text}).all() }
+
+// SplitStatements is Split with a step for each statement or command, however many share a line.
+func SplitStatements(text string) ([]Input, *Error) {
+	return (&scanner{text: text, endsAtOnce: true}).all()
+}
+
+func (s *scanner) all() ([]Input, *Error) {
 	var inputs []Input
-	s := scanner{text: text}
 	for s.skipToStep() {
 		in, err := s.step()
 		if err != nil {
@@ -72,6 +78,7 @@ type scanner struct {
 	at   int
 	// interrupts is nil for typed text, which may end without a semicolon.
 	interrupts func(line string) bool
+	endsAtOnce bool
 	actions    []Action
 	statement
 }
@@ -101,7 +108,7 @@ func (s *scanner) skipToStep() bool {
 func (s *scanner) step() (Input, *Error) {
 	start := s.at
 	s.actions = nil
-	for s.at < len(s.text) {
+	for s.at < len(s.text) && (!s.endsAtOnce || !s.isComplete()) {
 		next := tokenAt(s.text, s.at)
 		if next.unclosed != "" {
 			return Input{}, &Error{start, fmt.Sprintf("the %s is never closed; close it", next.unclosed)}

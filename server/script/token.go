@@ -124,16 +124,22 @@ func isNameStart(c byte) bool {
 
 func isNamePart(c byte) bool { return isNameStart(c) || '0' <= c && c <= '9' }
 
-// Indent puts prefix before every line but the first, except inside quotes, where it would change a value.
+// Indent puts prefix before the lines after the first if any starts in the first column, where it
+// could be taken for a step. Lines inside quotes stay as they are, since that would change a value.
 func Indent(text, prefix string) string {
 	var out strings.Builder
+	isNeeded := false
 	for at := 0; at < len(text); {
 		next := tokenAt(text, at)
 		out.WriteString(text[at:next.end])
-		if next.kind == newline {
+		if next.kind == newline && next.end < len(text) && text[next.end] != '\n' {
 			out.WriteString(prefix)
+			isNeeded = isNeeded || !isBlank(text[next.end])
 		}
 		at = next.end
+	}
+	if !isNeeded {
+		return text
 	}
 	return out.String()
 }

@@ -21,13 +21,8 @@ func Unmet(s *scenario.Scenario, install sandbox.Installation) string {
 // Run makes the scenario's databases and runs its setup on a connection of its own.
 // A statement that fails gives a *scenario.Error.
 func Run(ctx context.Context, box *sandbox.Sandbox, s *scenario.Scenario) error {
-	for _, name := range s.Databases {
-		if err := box.AddDatabase(ctx, name); err != nil {
-			return &scenario.Error{Line: 1, Message: fmt.Sprintf("the database %s cannot be made: %v", name, err)}
-		}
-	}
-	if len(s.Setup) == 0 {
-		return nil
+	if err := Databases(ctx, box, s); err != nil || len(s.Setup) == 0 {
+		return err
 	}
 	hand, err := stage.NewStagehand(ctx, box)
 	if err != nil {
@@ -35,6 +30,16 @@ func Run(ctx context.Context, box *sandbox.Sandbox, s *scenario.Scenario) error 
 	}
 	defer hand.Dismiss(ctx)
 	return Statements(ctx, hand, s)
+}
+
+// Databases makes the scenario's other databases.
+func Databases(ctx context.Context, box *sandbox.Sandbox, s *scenario.Scenario) error {
+	for _, name := range s.Databases {
+		if err := box.AddDatabase(ctx, name); err != nil {
+			return &scenario.Error{Line: 1, Message: fmt.Sprintf("the database %s cannot be made: %v", name, err)}
+		}
+	}
+	return nil
 }
 
 // Statements runs the setup block alone.

@@ -141,6 +141,9 @@ func (s *Stage) connect(ctx context.Context, target *session, database string) e
 	if err != nil {
 		return err
 	}
+	if s.options.Isolation != "" {
+		config.RuntimeParams["default_transaction_isolation"] = s.options.Isolation
+	}
 	target.conn, err = dial(ctx, config, func(message any) { s.inbox.post(target, message) })
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		failure := Error{Report: Report{Origin: target.origin(), Severity: refusal.SeverityUnlocalized, Code: refusal.Code, Message: refusal.Message, Detail: refusal.Detail, Hint: refusal.Hint}}

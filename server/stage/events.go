@@ -1,5 +1,7 @@
 package stage
 
+import "time"
+
 // Event is one thing that happened. docs/protocol.md describes each as a frame.
 // Whoever receives an event may keep it, and must not change it.
 type Event interface {
@@ -115,6 +117,8 @@ type Wait struct {
 	Blockers []string `json:"blockers"`
 	Lock     Target   `json:"lock"`
 	Mode     string   `json:"mode"`
+	// Since tells one wait of a statement from its next.
+	Since time.Time `json:"-"`
 }
 
 // Waiting says that a statement is blocked, and that its deadlock check has found nothing.

@@ -22,7 +22,7 @@ var shownLockQuery = "SELECT " + strings.Replace(strings.Join(shownLockColumns, 
 
 func (s *Stage) describeWait(ctx context.Context, table *lockTable, wanted *lockRow) *Wait {
 	s.learnNames(ctx, table)
-	wait := &Wait{Blockers: s.namesOf(wanted.blockers), Lock: s.target(table, *wanted), Mode: wanted.mode}
+	wait := &Wait{Blockers: s.namesOf(wanted.blockers), Lock: s.target(table, *wanted), Mode: wanted.mode, Since: *wanted.waitStart}
 	wait.Lock.Routine = false
 	// Whoever is first in line for a row holds its tuple lock while waiting for the transaction.
 	tuple := table.find(func(r lockRow) bool { return r.pid == wanted.pid && r.lockType == "tuple" && r.mode != "SIReadLock" })

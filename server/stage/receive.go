@@ -29,6 +29,9 @@ func (s *Stage) receive(ctx context.Context) (bool, error) {
 		case notified:
 			s.options.Emit(Notification{Session: target.name, Channel: message.Channel, Payload: message.Payload, Sender: s.nameOf(message.PID)})
 		case ready:
+			if target.current != nil && SignalsBackend(target.current.sql) {
+				s.awaitSignals(target)
+			}
 			target.transaction, target.current = message, nil
 		case gone:
 			if err := s.receiveEnd(ctx, target, message.fatal); err != nil {
@@ -37,6 +40,29 @@ func (s *Stage) receive(ctx context.Context) (bool, error) {
 		}
 	}
 	return len(letters) > 0, nil
+}
+
+var signalFunction = regexp.MustCompile(`(?i)pg_(terminate|cancel)_backend`)
+
+// SignalsBackend reports whether the SQL may end or cancel another backend, which reacts a moment later.
+func SignalsBackend(sql string) bool { return signalFunction.MatchString(sql) }
+
+// signalGrace is how long a waiting backend is given to react to a signal.
+const signalGrace = 50 * time.Millisecond
+
+// awaitSignals keeps the step open while the other backends react. An idle one answers a ping
+// only if it was not terminated; a waiting one cannot be asked.
+func (s *Stage) awaitSignals(sender *session) {
+	for _, other := range s.sessions {
+		switch {
+		case other == sender || other.conn == nil:
+		case other.current == nil:
+			other.current, other.background = &exchange{sentAt: time.Now(), isProbe: true}, false
+			other.conn.ping()
+		default:
+			other.current.heldUntil = time.Now().Add(signalGrace)
+		}
+	}
 }
 
 func (s *Stage) endWait(target *session) {
@@ -130,6 +156,9 @@ func (s *Stage) receiveError(target *session, failure Error) {
 }
 
 func (s *Stage) receiveEnd(ctx context.Context, target *session, fatal *Error) error {
+	if target.current != nil && target.current.isProbe {
+		target.current = nil
+	}
 	interrupted := target.current
 	wasLeaving := interrupted != nil && interrupted.isLeaving()
 	if fatal == nil && !wasLeaving {

@@ -48,6 +48,8 @@ type exchange struct {
 	// awaitsSnapshot is true if the last look found it in a DEFERRABLE wait.
 	awaitsSnapshot bool
 	heldUntil      time.Time
+	// isProbe is true for a ping that is no part of the session's own step.
+	isProbe bool
 }
 
 func newSession(name string) *session {

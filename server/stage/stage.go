@@ -24,6 +24,8 @@ type Options struct {
 	WatchTables bool
 	// Patience is how long \wait and \cancel hold a step open for a wait that does not end.
 	Patience time.Duration
+	// Isolation, if set, is the sessions' default isolation level.
+	Isolation string
 }
 
 // Stage belongs to one goroutine. That goroutine calls Send, and then either Settle,
@@ -162,8 +164,16 @@ func (s *Stage) Settled() bool { return s.settled }
 
 // Blockers returns who the session waits for, or nil if it does not wait.
 func (s *Stage) Blockers(name string) []string {
-	if target := s.find(name); target != nil && target.current != nil && target.current.wait != nil {
-		return target.current.wait.Blockers
+	if wait := s.WaitOf(name); wait != nil {
+		return wait.Blockers
+	}
+	return nil
+}
+
+// WaitOf returns what blocks the session, or nil.
+func (s *Stage) WaitOf(name string) *Wait {
+	if target := s.find(name); target != nil && target.current != nil {
+		return target.current.wait
 	}
 	return nil
 }

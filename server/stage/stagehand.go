@@ -62,6 +62,12 @@ func (h *Stagehand) Run(ctx context.Context, sql string) (result Result, err err
 // InTransaction reports whether the last query left a transaction open.
 func (h *Stagehand) InTransaction() bool { return h.transaction == 'T' || h.transaction == 'E' }
 
+// Discard leaves the connection as a new one would be.
+func (h *Stagehand) Discard(ctx context.Context) error {
+	_, err := h.Run(ctx, "DISCARD ALL")
+	return err
+}
+
 // Dismiss ends the connection, and waits until its backend and its locks have gone.
 func (h *Stagehand) Dismiss(ctx context.Context) {
 	h.conn.quit()

@@ -37,19 +37,22 @@ func (s *Stage) PublishTables(ctx context.Context) error {
 	if !s.options.WatchTables {
 		return nil
 	}
+	tables, err := s.ReadTables(ctx)
+	if err == nil {
+		emitChange(s, &s.published.tables, Tables{tables})
+	}
+	return unlessRefused(err)
+}
+
+// ReadTables returns the committed rows. The stage must be settled.
+func (s *Stage) ReadTables(ctx context.Context) ([]Table, error) {
 	rows, _ := s.box.Observer.Query(ctx, tablesSQL)
 	names, err := pgx.CollectRows(rows, pgx.RowToStructByPos[tableName])
-	if err != nil {
-		return unlessRefused(err)
-	}
 	tables := make([]Table, len(names))
-	for i, name := range names {
-		if tables[i], err = s.readTable(ctx, name); err != nil {
-			return err
-		}
+	for i := 0; i < len(names) && err == nil; i++ {
+		tables[i], err = s.readTable(ctx, names[i])
 	}
-	emitChange(s, &s.published.tables, Tables{tables})
-	return nil
+	return tables, err
 }
 
 var errTableTooLarge = errors.New("large")
@@ -58,8 +61,7 @@ func (s *Stage) readTable(ctx context.Context, name tableName) (Table, error) {
 	table := Table{Name: strings.TrimPrefix(name.Schema+"."+name.Name, "public."), Columns: name.Columns, Rows: [][]*string{}}
 	err := s.copyTable(ctx, pgx.Identifier{name.Schema, name.Name}.Sanitize(), &table)
 	if _, rollbackErr := s.box.Observer.Exec(ctx, "ROLLBACK"); rollbackErr != nil || err == nil {
-		// An UPDATE moves a row to the end; sorted, it stays where the reader last saw it.
-		slices.SortStableFunc(table.Rows, func(a, b []*string) int { return slices.CompareFunc(a, b, compareCells) })
+		table.Sort()
 		return table, rollbackErr
 	}
 	table.Rows, table.Omitted = [][]*string{}, 0
@@ -112,6 +114,11 @@ func (c rowCollector) Write(line []byte) (int, error) {
 	}
 	c.table.Rows = append(c.table.Rows, row)
 	return len(line), nil
+}
+
+// Sort orders the rows by their values, since an UPDATE moves a row to the end.
+func (t Table) Sort() {
+	slices.SortStableFunc(t.Rows, func(a, b []*string) int { return slices.CompareFunc(a, b, compareCells) })
 }
 
 func compareCells(a, b *string) int {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"lockstep/server/sandbox"
 	"lockstep/server/scenario"
 	"lockstep/server/script"
@@ -16,13 +18,15 @@ import (
 	"lockstep/server/transcript"
 )
 
-// DefaultDeadline is how long a scenario may take, setup included.
+// DefaultDeadline is how long a scenario may take, setup included. A search of its orders gets as long again.
 const DefaultDeadline = 30 * time.Second
 
 // Verifier runs scenarios on a pool. It is safe for concurrent use.
 type Verifier struct {
 	Pool     *sandbox.Pool
 	Deadline time.Duration
+	// Turnstile, if set, makes searches of the orders leave room for other work.
+	Turnstile *semaphore.Weighted
 	// BeforeStep, if set, is called before each step.
 	BeforeStep func()
 }

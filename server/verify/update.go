@@ -47,7 +47,7 @@ func (v Verifier) Fill(ctx context.Context, file []byte) ([]byte, error) {
 func (v Verifier) record(ctx context.Context, file *scenario.File) ([]transcript.Recording, error) {
 	var recordings []transcript.Recording
 	for _, s := range file.Scenarios {
-		if setup.Unmet(s, v.Pool.Installation) != "" {
+		if s.Challenge != nil || setup.Unmet(s, v.Pool.Installation) != "" {
 			continue
 		}
 		outputs, err := v.play(ctx, s, ignoreOutput)

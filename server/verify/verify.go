@@ -31,12 +31,22 @@ func (v Verifier) Check(ctx context.Context, s *scenario.Scenario) (Result, erro
 		return result, nil
 	}
 	start := time.Now()
-	_, err := v.play(ctx, s, compareOutput)
+	err := v.check(ctx, s)
 	result.Duration = time.Since(start)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		result.Failure, err = failure, nil
 	}
 	return result, err
+}
+
+func (v Verifier) check(ctx context.Context, s *scenario.Scenario) error {
+	if s.Challenge != nil {
+		return v.checkChallenge(ctx, s)
+	}
+	if _, err := v.play(ctx, s, compareOutput); err != nil || len(s.Claims) == 0 {
+		return err
+	}
+	return v.checkClaims(ctx, s, "")
 }
 
 // CheckAll verifies the entries' scenarios in parallel, and reports them in the entries' order.

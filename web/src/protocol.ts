@@ -4,7 +4,7 @@ export type Op =
   | { op: "step"; session?: string }
   | { op: "send"; session: string; sql: string; queue?: boolean }
   | { op: "unqueue"; id: number }
-  | { op: "reset" }
+  | { op: "reset"; worker?: string }
   | { op: "load"; markdown: string; part?: number }
   | { op: "markdown" };
 
@@ -125,7 +125,7 @@ export type Output =
   | { type: "notification"; session: string; channel: string; payload: string; from: string };
 
 export type Frame =
-  | { type: "ready"; version: string; steps: number }
+  | { type: "ready"; version: string; steps: number; script?: { session: string; sql: string }[] }
   | Statement
   | Output
   | Waiting

@@ -22,6 +22,8 @@ export class Controller {
   /** What the server has said, which during a replay is not yet shown. */
   #actual = emptyRun;
   #connection?: Connection;
+  /** The op that starts the run, when it is not the scenario that the address names. */
+  #opening?: Op;
   readonly #url: string;
   readonly #subscribers = new Set<(snapshot: Snapshot) => void>();
 
@@ -63,6 +65,12 @@ export class Controller {
     return this.#restart(original, [...movesOf(original), ...andThen]);
   }
 
+  /** Starts again with a `load`, or a `reset` that has a worker, and makes `moves`. Replays start that way too. */
+  open(opening: Op, moves: Move[] = []): Promise<boolean> {
+    this.#opening = opening;
+    return this.#restart(emptyRun, moves);
+  }
+
   startOver(): void {
     if (this.#snapshot.status === "live") void this.replay(0);
     else if (this.#snapshot.status !== "recorded") this.close();
@@ -86,9 +94,8 @@ export class Controller {
   async #restart(original: Run, moves: Move[]): Promise<boolean> {
     // Only a quiet socket is reused: on any other, an earlier restart or op may still be listening.
     const { status, pending } = this.#snapshot;
-    if (status === "live" && !pending && this.#connection && isSettled(this.#actual)) {
-      this.#connection.send({ op: "reset" });
-    } else {
+    const isReused = status === "live" && !pending && isSettled(this.#actual);
+    if (!isReused || !this.#connection) {
       this.#connection?.close();
       this.#connection = new Connection(this.#url, {
         onFrame: (frame) => this.#receive(frame),
@@ -97,7 +104,12 @@ export class Controller {
     }
     const connection = this.#connection;
     this.#publish({ status: moves.length > 0 ? "replaying" : "starting", notice: undefined });
-    const answer = await connection.next((frame) => frame.type === "ready" || frame.type === "refused");
+    const started = () => connection.next((frame) => frame.type === "ready" || frame.type === "refused");
+    let answer = isReused ? undefined : await started();
+    if (isReused || (answer?.type === "ready" && this.#opening)) {
+      connection.send(this.#opening ?? { op: "reset" });
+      answer = await started();
+    }
     if (answer?.type === "refused") this.#lose(answer.message);
     let isComplete = true;
     for (const move of moves) isComplete &&= await this.#make(connection, move);

@@ -16,6 +16,7 @@ export interface RunView extends Snapshot {
   /** Runs an op at the reader's place, which in the past forks the run. */
   act(op: Op): Promise<boolean>;
   replay(rowCount?: number, andThen?: Move[]): Promise<boolean>;
+  open(opening: Op, moves?: Move[]): Promise<boolean>;
   startOver(): void;
   unqueue(id: number): void;
   dismissNotice(): void;
@@ -48,6 +49,7 @@ export function useRun(controller: Controller): RunView {
     goTo: (rowCount) => setPlace(rowCount >= run.rows.length ? now : Math.max(0, rowCount)),
     act: (op) => controller.act(op, place),
     replay: (rowCount, andThen) => controller.replay(rowCount, andThen),
+    open: (opening, moves) => controller.open(opening, moves),
     startOver: () => (isRecorded ? setPlace(0) : controller.startOver()),
     unqueue: (id) => controller.unqueue(id),
     dismissNotice: () => controller.dismissNotice(),
