@@ -77,7 +77,12 @@ type client struct {
 
 func connect(tb testing.TB, address, query string) *client {
 	tb.Helper()
-	conn, response, err := websocket.DefaultDialer.Dial("ws://"+address+"/ws?"+query, nil)
+	return dial(tb, "ws://"+address+"/ws?"+query)
+}
+
+func dial(tb testing.TB, url string) *client {
+	tb.Helper()
+	conn, response, err := websocket.DefaultDialer.Dial(url, nil)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -56,9 +57,13 @@ func (o *outbox) send(event stage.Event) {
 	}
 }
 
-// finish sends what is left, and closes the socket.
-func (o *outbox) finish() {
+// finish sends what is left, and closes the socket. It is patient for as long as ctx lasts.
+func (o *outbox) finish(ctx context.Context) {
 	close(o.finished)
+	select {
+	case <-o.closed:
+	case <-ctx.Done():
+	}
 	select {
 	case <-o.closed:
 	case <-time.After(lastWordsDeadline):

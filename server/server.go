@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
+	"golang.org/x/sync/semaphore"
 
 	"lockstep/server/library"
+	"lockstep/server/live"
 	"lockstep/server/sandbox"
 	"lockstep/server/verify"
 )
@@ -35,16 +38,20 @@ type Server struct {
 	hosts    []string
 	// seats holds a token for each open socket.
 	seats chan struct{}
+	// turnstile leaves at least half of the cores to live runs.
+	turnstile *semaphore.Weighted
 }
 
 // New starts nothing.
 func New(options Options) *Server {
+	turnstile := semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))
 	return &Server{
-		library:  options.Library,
-		pool:     options.Pool,
-		verdicts: verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline}, options.Library),
-		hosts:    options.Hosts,
-		seats:    make(chan struct{}, maxSockets),
+		library:   options.Library,
+		pool:      options.Pool,
+		verdicts:  verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline, Turnstile: turnstile}, options.Library),
+		hosts:     options.Hosts,
+		seats:     make(chan struct{}, maxSockets),
+		turnstile: turnstile,
 	}
 }
 
@@ -86,7 +93,8 @@ func (s *Server) handler() http.Handler {
 	s.routePlayground(pages)
 	mux := http.NewServeMux()
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
-	mux.HandleFunc("GET /ws", s.openSocket)
+	mux.HandleFunc("GET /ws", s.socketFor(live.Serve))
+	mux.HandleFunc("GET /ws/orders", s.socketFor(live.Explore))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	return s.checkHost(mux)
 }

@@ -28,8 +28,14 @@ const (
 
 var errClientLeft = errors.New("the client left")
 
-// openSocket runs one visitor's sandbox for as long as the socket is open.
-func (s *Server) openSocket(w http.ResponseWriter, r *http.Request) {
+// conversation takes a socket's ops and sends its frames. The socket closes when it returns.
+type conversation func(context.Context, live.Options, <-chan live.Op) error
+
+func (s *Server) socketFor(converse conversation) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { s.openSocket(w, r, converse) }
+}
+
+func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, converse conversation) {
 	hasSeat := false
 	select {
 	case s.seats <- struct{}{}:
@@ -49,16 +55,18 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request) {
 	tasks.Go(out.run)
 	tasks.Go(func() { end(readOps(ctx, conn, ops)) })
 
-	options := live.Options{Pool: s.pool, WatchTables: r.URL.Query().Get("tables") == "1", Send: out.send}
+	options := live.Options{Pool: s.pool, Turnstile: s.turnstile, WatchTables: r.URL.Query().Get("tables") == "1", Send: out.send}
 	if options.Scenario, err = s.requestedScenario(r.URL.Query()); err == nil && !hasSeat {
 		err = fmt.Errorf("all %d sandboxes are in use; try again in a moment", maxSockets)
 	}
 	if err == nil {
-		err = live.Serve(ctx, options, ops)
+		err = converse(ctx, options, ops)
 	}
-	refused, _ := errors.AsType[live.Refused](err)
-	out.send(live.Refused{Message: err.Error(), Line: refused.Line, Fatal: true})
-	out.finish()
+	if err != nil {
+		refused, _ := errors.AsType[live.Refused](err)
+		out.send(live.Refused{Message: err.Error(), Line: refused.Line, Fatal: true})
+	}
+	out.finish(ctx)
 	end(err)
 	tasks.Wait()
 }

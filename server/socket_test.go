@@ -26,7 +26,13 @@ func TestEveryScenarioPlaysToItsEnd(t *testing.T) {
 				}
 				t.Run(entry.ID, func(t *testing.T) {
 					t.Parallel()
-					c := connect(t, address, fmt.Sprintf("tables=1&scenario=%s&part=%d", entry.ID, part+1))
+					query := fmt.Sprintf("tables=1&scenario=%s&part=%d", entry.ID, part+1)
+					if s.Challenge != nil {
+						c := search(t, address, query, frame{"worker": s.Challenge.Solution.Text})
+						c.expect(c.until("explored").last("explored")["holds"], "true")
+						return
+					}
+					c := connect(t, address, query)
 					c.expect(c.until("ready").last("ready").text("version", "steps"), fmt.Sprintf("%q %d", sandboxtest.Pool.Version, len(s.Steps)))
 					for i, step := range s.Steps {
 						checked := c.step().last("checked")

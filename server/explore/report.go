@@ -53,9 +53,8 @@ type Outcome struct {
 	// IsMixed is true for the orders past maxOutcomes, whose errors and rows differ and are not kept.
 	IsMixed bool `json:"mixed,omitempty"`
 	// Simplest is the turns of its simplest order.
-	Simplest []string `json:"simplest"`
-
-	simplest *Order
+	Simplest      []string `json:"simplest"`
+	SimplestOrder *Order   `json:"-"`
 }
 
 func newReport(s *scenario.Scenario, isolation string) *Report {
@@ -82,8 +81,8 @@ func (r *Report) add(order *Order) *Outcome {
 		r.Raced++
 		outcome.Raced++
 	}
-	outcome.simplest = simpler(outcome.simplest, order)
-	outcome.Simplest = append([]string{}, outcome.simplest.Turns...)
+	outcome.SimplestOrder = simpler(outcome.SimplestOrder, order)
+	outcome.Simplest = append([]string{}, outcome.SimplestOrder.Turns...)
 	for i, claim := range r.Claims {
 		if order.Claims[i] {
 			claim.TrueIn++

@@ -18,6 +18,8 @@ type Op struct {
 	ID       int    `json:"id"`
 	Markdown string `json:"markdown"`
 	Part     int    `json:"part"`
+	// Worker is nil when the frame has none; an empty one does nothing.
+	Worker *string `json:"worker"`
 	// Fault is why the frame could not be read. It is refused in its turn.
 	Fault string `json:"-"`
 }
@@ -52,6 +54,14 @@ func Encode(event stage.Event) ([]byte, error) {
 type Ready struct {
 	Version string `json:"version"`
 	Steps   int    `json:"steps"`
+	// Script is the steps that a challenge's worker made.
+	Script []ScriptStep `json:"script,omitzero"`
+}
+
+// ScriptStep is a step that is yet to run.
+type ScriptStep struct {
+	Session string `json:"session"`
+	SQL     string `json:"sql"`
 }
 
 // Settled ends an op: every statement has finished or waits.

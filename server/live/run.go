@@ -3,11 +3,14 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"lockstep/server/sandbox"
 	"lockstep/server/scenario"
@@ -31,6 +34,8 @@ type Options struct {
 	// Scenario is nil for an empty playground.
 	Scenario    *scenario.Scenario
 	WatchTables bool
+	// Turnstile is shared by all searches of a server.
+	Turnstile *semaphore.Weighted
 	// Send gets every frame. It must not block.
 	Send func(stage.Event)
 }
@@ -39,6 +44,8 @@ type Options struct {
 type run struct {
 	Options
 	*performance
+	// worker is nil unless the scenario is a challenge.
+	worker  *string
 	backlog []Op
 }
 
@@ -49,7 +56,7 @@ func Serve(ctx context.Context, options Options, ops <-chan Op) error {
 	if r.Scenario == nil {
 		r.Scenario = &scenario.Scenario{}
 	}
-	if err := r.start(ctx, r.Scenario); err != nil {
+	if err := r.start(ctx, r.Scenario, nil); err != nil {
 		return err
 	}
 	for {
@@ -76,22 +83,31 @@ func Serve(ctx context.Context, options Options, ops <-chan Op) error {
 	}
 }
 
-// start replaces the performance with one of s on a fresh server.
-func (r *run) start(ctx context.Context, s *scenario.Scenario) error {
-	if reason := setup.Unmet(s, r.Pool.Installation); reason != "" {
-		return Refused{Message: "this scenario cannot run here: " + reason}
+// start replaces the performance with one of source on a fresh server. A challenge runs worker, or else its starter.
+func (r *run) start(ctx context.Context, source *scenario.Scenario, worker *string) (err error) {
+	if reason := setup.Unmet(source, r.Pool.Installation); reason != "" {
+		return cannotRunHere(reason)
 	}
+	if worker == nil && source.Challenge != nil {
+		worker = &source.Challenge.Starter.Text
+	}
+	s, ready := source, Ready{Version: r.Pool.Version}
+	if worker != nil {
+		if s, err = withWorker(source, *worker); err != nil {
+			return err
+		}
+		ready.Script = scriptOf(s)
+	}
+	ready.Steps = len(s.Steps)
 	ctx, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
 	defer cancel()
 	next, err := newPerformance(ctx, r.Options, s)
-	if fault, ok := errors.AsType[*scenario.Error](err); ok {
-		return Refused{Message: fault.Message, Line: fault.Line}
-	} else if err != nil {
-		return err
+	if err != nil {
+		return refusedByLine(err)
 	}
-	r.Send(Ready{Version: next.box.Version, Steps: len(s.Steps)})
+	r.Send(ready)
 	r.stop()
-	r.performance = next
+	r.performance, r.Scenario, r.worker = next, source, worker
 	return r.stage.PublishTables(ctx)
 }
 
@@ -156,30 +172,15 @@ func (r *run) do(ctx context.Context, op Op) error {
 	case "unqueue":
 		return r.unqueue(op.ID)
 	case "reset":
-		return r.start(ctx, r.scenario)
+		return r.start(ctx, r.Scenario, cmp.Or(op.Worker, r.worker))
 	case "load":
 		s, err := pick(op.Markdown, max(op.Part, 1))
 		if err != nil {
 			return err
 		}
-		return r.start(ctx, s)
+		return r.start(ctx, s, op.Worker)
 	case "markdown":
 		return r.writeMarkdown(ctx, verify.Verifier{Pool: r.Pool, Deadline: verify.DefaultDeadline})
 	}
 	return Refused{Message: fmt.Sprintf("unknown op %.40q; the ops are step, send, unqueue, reset, load and markdown", op.Op)}
-}
-
-func pick(markdown string, part int) (*scenario.Scenario, error) {
-	file, fault := scenario.Parse([]byte(markdown))
-	switch {
-	case fault != nil:
-		return nil, Refused{Message: fault.Message, Line: fault.Line}
-	case markdown == "":
-		return &scenario.Scenario{}, nil
-	case len(file.Scenarios) == 0:
-		return nil, Refused{Message: "there is no scenario here; add a block that opens with ```sql lockstep", Line: 1}
-	case part > len(file.Scenarios):
-		return nil, Refused{Message: fmt.Sprintf("there is no scenario %d; this text has %d", part, len(file.Scenarios))}
-	}
-	return file.Scenarios[part-1], nil
 }

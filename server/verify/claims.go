@@ -12,6 +12,9 @@ import (
 	"lockstep/server/scenario"
 )
 
+// yieldingSlowdown is how much longer a search may take when it gives way to other work.
+const yieldingSlowdown = 8
+
 // search stops early once isDecided says that more orders cannot change the verdict.
 func (v Verifier) search(ctx context.Context, s *scenario.Scenario, isDecided func(*explore.Report) bool) (*explore.Report, error) {
 	options := explore.Options{
@@ -19,7 +22,7 @@ func (v Verifier) search(ctx context.Context, s *scenario.Scenario, isDecided fu
 		OnOrder: func(_ *explore.Order, _ *explore.Outcome, sofar *explore.Report) bool { return !isDecided(sofar) },
 	}
 	if v.Turnstile != nil {
-		options.Servers = 1
+		options.Servers, options.Timeout = 1, yieldingSlowdown*v.Deadline
 	}
 	report, err := explore.Search(ctx, s, options)
 	if fault, ok := errors.AsType[*scenario.Error](err); ok {

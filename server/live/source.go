@@ -1,0 +1,55 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+
+	"lockstep/server/scenario"
+)
+
+func pick(markdown string, part int) (*scenario.Scenario, error) {
+	file, fault := scenario.Parse([]byte(markdown))
+	switch {
+	case fault != nil:
+		return nil, Refused{Message: fault.Message, Line: fault.Line}
+	case markdown == "":
+		return &scenario.Scenario{}, nil
+	case len(file.Scenarios) == 0:
+		return nil, Refused{Message: "there is no scenario here; add a block that opens with ```sql lockstep", Line: 1}
+	case part > len(file.Scenarios):
+		return nil, Refused{Message: fmt.Sprintf("there is no scenario %d; this text has %d", part, len(file.Scenarios))}
+	}
+	return file.Scenarios[part-1], nil
+}
+
+// withWorker counts a fault's line from the start of the worker.
+func withWorker(s *scenario.Scenario, worker string) (*scenario.Scenario, error) {
+	if s.Challenge == nil {
+		return nil, Refused{Message: "this scenario is no challenge, so it takes no worker"}
+	}
+	whole, fault := s.WithWorker(scenario.Worker{Text: worker})
+	if fault != nil {
+		return nil, refusedByLine(fault)
+	}
+	return whole, nil
+}
+
+func scriptOf(s *scenario.Scenario) []ScriptStep {
+	steps := []ScriptStep{}
+	for _, step := range s.Steps {
+		steps = append(steps, ScriptStep{Session: step.Session, SQL: step.Text})
+	}
+	return steps
+}
+
+// refusedByLine makes a fault in a scenario into a refusal, and leaves any other error as it is.
+func refusedByLine(err error) error {
+	if fault, ok := errors.AsType[*scenario.Error](err); ok {
+		return Refused{Message: fault.Message, Line: fault.Line}
+	}
+	return err
+}
+
+func cannotRunHere(reason string) error {
+	return Refused{Message: "this scenario cannot run here: " + reason}
+}
