@@ -1,0 +1,114 @@
+import { useMemo, useState } from "preact/hooks";
+import type { Table } from "../protocol";
+import { Badge, type Cast } from "../stage/cast";
+import { Grid } from "../stage/Grid";
+import { Icon, type IconName } from "../ui/Icon";
+import { type Choice, choiceOf } from "./choice";
+import type { SessionError } from "./frames";
+import { type Group, placeOf, type Search } from "./search";
+import { Tiles } from "./Tiles";
+import { type Kind, kindOf, number, orders, titleOf } from "./words";
+
+const icons: Record<Kind, IconName> = { broken: "cross", stuck: "pause", marked: "right", fine: "check" };
+
+export function KindMark({ kind }: { kind: Kind }) {
+  return (
+    <span class={`kind-mark kind-${kind}`}>
+      <Icon name={icons[kind]} />
+    </span>
+  );
+}
+
+export function ErrorLine({ error, hasSession }: { error: SessionError; hasSession?: boolean }) {
+  return (
+    <p class="error-line">
+      {hasSession && `${error.session} gets `}
+      <code>ERROR {error.code}</code> {error.message}
+    </p>
+  );
+}
+
+export function FinalRows({ table }: { table: Table }) {
+  const { name, rows, stale } = table;
+  return (
+    <div class="final-rows">
+      <p>
+        <code>{name}</code> {stale ? `could not be read (${stale})` : rows.length === 0 && "is empty"}
+      </p>
+      {!stale && rows.length > 0 && (
+        <Grid {...table} label={`Final rows of ${name}`} limit={4} rows={rows.map((cells) => ({ cells }))} />
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  search: Search;
+  group: Group;
+  cast: Cast;
+  /** Tables that end the same in every outcome, and are shown elsewhere. */
+  sharedTables: string[];
+  onChoose(choice: Choice): void;
+}
+
+/** The orders that ended alike, and what sets their ending apart. */
+export function GroupView({ search, group, cast, sharedTables, onChoose }: Props) {
+  const { outcome } = group;
+  const kind = kindOf(search.claims, outcome);
+  const title = titleOf(search.claims, outcome);
+  const simplest = useMemo(() => placeOf(group, search.result?.simplest[outcome.id]), [search.result]);
+  const [picked, setPicked] = useState<number>();
+  const selected = picked ?? Math.max(simplest, 0);
+  const order = group.orders[selected];
+  const choose = (place: number) => {
+    const chosen = group.orders[place];
+    setPicked(place);
+    if (chosen) onChoose(choiceOf(search, group, chosen));
+  };
+  const facts = useMemo(
+    () => (
+      <div class="facts">
+        {outcome.errors.map((error) => (
+          <ErrorLine error={error} hasSession />
+        ))}
+        {outcome.tables.map((table) => !sharedTables.includes(table.name) && <FinalRows table={table} />)}
+        {outcome.mixed && <p>These orders differ in their errors and rows.</p>}
+      </div>
+    ),
+    [outcome, sharedTables.join()],
+  );
+  if (!order) return null;
+  return (
+    <li class={`group kind-${kind}`}>
+      <h3>
+        <KindMark kind={kind} />
+        <b>{orders(group.orders.length)}</b> <span>{title}</span>
+      </h3>
+      <div class="group-orders">
+        <Tiles
+          search={search}
+          cast={cast}
+          orders={group.orders}
+          kind={kind}
+          label={`Orders. ${title}`}
+          selected={selected}
+          onSelect={setPicked}
+          onChoose={choose}
+        />
+        <p class="selected-order">
+          <button type="button" class="link" onClick={() => choose(selected)}>
+            Replay {selected === simplest ? "the shortest" : `order ${number(selected + 1)}`}
+            <span class="sr">: {order.turns.join(", ")}</span>
+          </button>
+          <span class="turn-badges">
+            {order.turns.map((name) => (
+              <Badge cast={cast} name={name} />
+            ))}
+          </span>
+          {order.raced && <span class="tag">raced</span>}
+        </p>
+      </div>
+      {facts}
+    </li>
+  );
+}

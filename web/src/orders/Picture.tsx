@@ -1,0 +1,123 @@
+import { useMemo, useState } from "preact/hooks";
+import { emptyRun } from "../run/state";
+import { type Cast, castOf } from "../stage/cast";
+import { type Choice, witnessOf } from "./choice";
+import { ErrorLine, FinalRows, GroupView, KindMark } from "./GroupView";
+import type { Group, Search } from "./search";
+import { caveatsOf, claimText, constantErrors, extentOf, findingOf, type Kind, kindOf } from "./words";
+
+interface Props {
+  search: Search;
+  cast: Cast;
+  onChoose(choice: Choice): void;
+}
+
+const worstFirst: Kind[] = ["broken", "stuck", "marked", "fine"];
+const groupsAtFirst = 12;
+
+/** The tables that tell no two outcomes apart. */
+function sharedTablesOf(groups: Group[]) {
+  const [first, ...others] = groups.map((group) => group.outcome).filter(({ stuck, mixed }) => !stuck && !mixed);
+  if (!first || others.length === 0) return [];
+  return first.tables.filter((table) => {
+    const text = JSON.stringify(table);
+    return others.every(({ tables }) => tables.some((other) => JSON.stringify(other) === text));
+  });
+}
+
+/** The cast, and after it any session that only the orders name. */
+function completeCast(cast: Cast, groups: Group[]): Cast {
+  const names = new Set(groups.flatMap((group) => group.orders[0]?.turns ?? []));
+  for (const { name } of cast) names.delete(name);
+  return castOf(emptyRun, [...cast, ...[...names].map((name) => ({ name }))]);
+}
+
+/** For a screen reader: one announcement as a search starts, and one as it ends. */
+export function announcement(search: Search): string {
+  if (search.isRunning) return "Trying every order.";
+  const findings = search.claims.map((claim, index) => `${claimText(claim)} ${findingOf(search, index).words}`);
+  return [extentOf(search), ...(search.result ? findings : []), ...caveatsOf(search)].join(" ");
+}
+
+/** What a search has found: each claim's fate, then the orders by outcome. */
+export function Picture({ search, cast: known, onChoose }: Props) {
+  const [showsAll, setShowsAll] = useState(false);
+  const rank = (group: Group) => worstFirst.indexOf(kindOf(search.claims, group.outcome));
+  const groups = search.groups.toSorted((a, b) => rank(a) - rank(b));
+  const shared = useMemo(() => sharedTablesOf(search.groups), [search.groups, groups.length]);
+  const cast = completeCast(known, search.groups);
+  const errors = search.orders > 1 ? constantErrors(search) : [];
+  return (
+    <div class="picture">
+      {search.orders > 0 &&
+        search.claims.map((_, index) => <Finding search={search} index={index} onChoose={onChoose} />)}
+      {errors.length > 0 && (
+        <div class="caveat">
+          <p>Every order that ran has {errors.length > 1 ? "these errors" : "this error"}:</p>
+          {errors.map((error) => (
+            <ErrorLine error={error} />
+          ))}
+        </div>
+      )}
+      {caveatsOf(search).map((caveat) => (
+        <p class="caveat">{caveat}</p>
+      ))}
+      <ol class="groups" aria-label="Outcomes">
+        {(showsAll ? groups : groups.slice(0, groupsAtFirst)).map((group) => (
+          <GroupView
+            key={group.outcome}
+            search={search}
+            group={group}
+            cast={cast}
+            sharedTables={shared.map((table) => table.name)}
+            onChoose={onChoose}
+          />
+        ))}
+      </ol>
+      {groups.length > groupsAtFirst && (
+        <button type="button" class="link" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show fewer outcomes" : `Show all ${groups.length} outcomes`}
+        </button>
+      )}
+      {shared.length > 0 && (
+        <details class="setup">
+          <summary>Tables that end the same in every outcome</summary>
+          <div class="facts">
+            {shared.map((table) => (
+              <FinalRows table={table} />
+            ))}
+          </div>
+        </details>
+      )}
+      {search.orders > 0 && (
+        <p class="aside">Each tile is one order of the sessions’ steps. Choose one to replay it in the lanes.</p>
+      )}
+    </div>
+  );
+}
+
+function Finding({ search, index, onChoose }: Omit<Props, "cast"> & { index: number }) {
+  const claim = search.claims[index];
+  const witness = useMemo(() => witnessOf(search, index), [search.result, index]);
+  if (!claim) return null;
+  const { words, isGood } = findingOf(search, index);
+  const fault = search.result?.claims[index]?.fault;
+  const goodKind = claim.kind === "always" ? "fine" : "marked";
+  return (
+    <div class="finding">
+      {isGood === undefined ? <span class="kind-mark" /> : <KindMark kind={isGood ? goodKind : "broken"} />}
+      <div>
+        <p class="claim-text">{claim.text || <code>{claim.sql}</code>}</p>
+        <p>
+          <b>{words}</b>{" "}
+          {witness && (
+            <button type="button" class="link" onClick={() => onChoose(witness)}>
+              Watch the shortest
+            </button>
+          )}
+        </p>
+        {fault && <p class="fault">The claim’s query failed: {fault}</p>}
+      </div>
+    </div>
+  );
+}

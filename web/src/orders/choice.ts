@@ -1,0 +1,47 @@
+// An order that the reader chose, as a live run can make it again.
+
+import type { Move } from "../live/replay";
+import type { Run } from "../run/state";
+import type { Order, WireMove } from "./frames";
+import { type Group, placeOf, type Search } from "./search";
+import { type Kind, kindOf, titleOf } from "./words";
+
+export interface Choice {
+  order: Order;
+  kind: Kind;
+  /** How it ended, in words. */
+  title: string;
+}
+
+export function choiceOf(search: Search, { outcome }: Group, order: Order): Choice {
+  return { order, kind: kindOf(search.claims, outcome), title: titleOf(search.claims, outcome) };
+}
+
+/** The simplest order that breaks this claim if it is an `always`, or that shows it if a `sometimes`. */
+export function witnessOf(search: Search, claim: number): Choice | undefined {
+  const moves = search.result?.claims[claim]?.witness;
+  for (const group of moves ? search.groups : []) {
+    const order = group.orders[placeOf(group, moves)];
+    if (order) return choiceOf(search, group, order);
+  }
+  return undefined;
+}
+
+function parse(move: WireMove) {
+  const [session = "", wait] = move.split(":");
+  return { session, isWait: wait !== undefined };
+}
+
+export function movesFor({ order }: Choice): Move[] {
+  return order.moves
+    .map(parse)
+    .map(({ session, isWait }) => ({ op: isWait ? { op: "send", session, sql: "\\wait" } : { op: "step", session } }));
+}
+
+/** Whether a run is the chosen order, no more and no less. */
+export function isReplayOf(run: Run, { order }: Choice): boolean {
+  const made = run.rows.flatMap(({ statement }) =>
+    statement ? statement.session + (statement.step === undefined ? ":wait" : "") : [],
+  );
+  return made.join() === order.moves.join();
+}

@@ -1,0 +1,122 @@
+// One search of every order: its socket, and what it has found so far.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Claim, Explored, Exploring, Order, OrdersFrame, Outcome, Refused, WireMove } from "./frames";
+
+/** A scenario of the library, or Markdown. A challenge needs its `worker`. */
+export type Source = ({ scenario: string } | { markdown: string }) & { part?: number; worker?: string };
+
+/** The orders that ended alike, as they finished. */
+export interface Group {
+  outcome: Outcome;
+  orders: Order[];
+}
+
+/** Its lists grow in place, so that an order costs the same however many came before it. */
+export interface Search {
+  source: Source;
+  isRunning: boolean;
+  /** The reader asked it to stop. */
+  isStopped: boolean;
+  claims: Claim[];
+  budget?: Pick<Exploring, "max_orders" | "seconds">;
+  /** By the id of their outcome. */
+  groups: Group[];
+  orders: number;
+  mostTurns: number;
+  result?: Explored;
+  refusal?: Omit<Refused, "type">;
+}
+
+/** Orders arrive by the hundred each second, and are drawn in batches. */
+const redrawMs = 100;
+
+function take(search: Search, frame: OrdersFrame): void {
+  switch (frame.type) {
+    case "exploring":
+      search.claims = frame.claims;
+      search.budget = frame;
+      break;
+    case "outcome":
+      search.groups[frame.id] = { outcome: frame, orders: [] };
+      break;
+    case "order":
+      search.groups[frame.outcome]?.orders.push(frame);
+      search.orders++;
+      search.mostTurns = Math.max(search.mostTurns, frame.turns.length);
+      break;
+    case "explored":
+      search.result = frame;
+      break;
+    case "refused":
+      search.refusal = frame;
+  }
+}
+
+function address(source: Source): string {
+  const query = "scenario" in source ? { scenario: source.scenario, part: String(source.part ?? 1) } : undefined;
+  return `${location.origin.replace(/^http/, "ws")}/ws/orders?${new URLSearchParams(query)}`;
+}
+
+/** After `stop` the server still sums up what it found. After `abandon` nothing more is heard. */
+function run(source: Source, onChange: (search: Search) => void) {
+  const search: Search = { source, isRunning: true, isStopped: false, claims: [], groups: [], orders: 0, mostTurns: 0 };
+  const socket = new WebSocket(address(source));
+  let timer: number | undefined;
+  const publish = () => {
+    timer = undefined;
+    onChange({ ...search });
+  };
+  const abandon = () => {
+    clearTimeout(timer);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+  };
+  const end = () => {
+    abandon();
+    search.isRunning = false;
+    if (!search.result) search.refusal ??= { message: "The connection to the server was lost." };
+    publish();
+  };
+  const sendStop = () => socket.send(JSON.stringify({ op: "stop" }));
+  socket.onopen = () => {
+    const text = "markdown" in source ? { markdown: source.markdown, part: source.part } : undefined;
+    socket.send(JSON.stringify({ op: "explore", ...text, worker: source.worker }));
+    if (search.isStopped) sendStop();
+  };
+  socket.onmessage = (message) => {
+    take(search, JSON.parse(message.data));
+    if (search.result || search.refusal) end();
+    else timer ??= setTimeout(publish, redrawMs);
+  };
+  socket.onclose = end;
+  publish();
+  const stop = () => {
+    if (!search.isRunning || search.isStopped) return;
+    search.isStopped = true;
+    if (socket.readyState === WebSocket.OPEN) sendStop();
+  };
+  return { stop, abandon };
+}
+
+/** The latest search. Starting another, or unmounting, ends it. */
+export function useSearch() {
+  const [search, setSearch] = useState<Search>();
+  const current = useRef<ReturnType<typeof run> | undefined>(undefined);
+  useLayoutEffect(() => () => current.current?.abandon(), []);
+  return {
+    search,
+    start(source: Source) {
+      current.current?.abandon();
+      current.current = run(source, setSearch);
+    },
+    stop: () => current.current?.stop(),
+  };
+}
+
+/** Where the order with these moves stands in its group, or -1. */
+export function placeOf(group: Group, moves: WireMove[] | undefined): number {
+  return group.orders.findIndex(
+    (order) => order.moves.length === moves?.length && order.moves.every((move, index) => move === moves[index]),
+  );
+}
