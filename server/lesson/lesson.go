@@ -27,6 +27,9 @@ type Lesson struct {
 	Blocks   []Block   `json:"blocks"`
 	Closing  HTML      `json:"closing"`
 	Next     *Link     `json:"next,omitempty"`
+	Claims   []Claim   `json:"claims,omitempty"`
+	// Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker.
+	Challenge *Challenge `json:"challenge,omitempty"`
 }
 
 // Session is one lane.
@@ -79,6 +82,7 @@ func New(from *library.Library, entry *library.Entry, part int) *Lesson {
 		Sessions: []Session{}, Steps: []Step{}, Blocks: []Block{},
 		Closing: prose.blocks(source.Closing),
 		Next:    following(from, entry, part),
+		Claims:  newClaims(source.Claims), Challenge: newChallenge(source.Challenge, prose),
 	}
 	for _, session := range source.Sessions {
 		l.Sessions = append(l.Sessions, Session(session))

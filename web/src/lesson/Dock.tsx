@@ -11,6 +11,8 @@ interface Props {
   state: LessonState;
   primary: Ref<HTMLButtonElement>;
   onType?(): void;
+  /** Given when the lesson has shown one order and claims something of them all. */
+  onOrders?(): void;
 }
 
 function primaryLabel({ lesson, view, state: { progress } }: Props): string {
@@ -24,7 +26,7 @@ function primaryLabel({ lesson, view, state: { progress } }: Props): string {
 
 /** The prediction and the one primary button, which stays put so that stepping never moves focus. */
 export function Dock(props: Props) {
-  const { lesson, view, state, primary, onType } = props;
+  const { lesson, view, state, primary, onType, onOrders } = props;
   const { question, next, isFinished } = state.progress;
   const leadsOn = isFinished && !view.isPast;
   const onSubmit = (event: Event) => {
@@ -36,6 +38,14 @@ export function Dock(props: Props) {
     <form class="dock" aria-label="Steps" onSubmit={onSubmit}>
       <div aria-live="polite">{state.answer && <Answer {...state.answer} />}</div>
       {question && <Question key={next?.index} prediction={question} guess={state.guess} onGuess={state.setGuess} />}
+      {onOrders && (
+        <div class="orders-offer">
+          <p>That was one order of the steps. What about all the others?</p>
+          <button type="button" class="button" onClick={onOrders}>
+            Try every order
+          </button>
+        </div>
+      )}
       <div class="controls">
         <button
           type="button"

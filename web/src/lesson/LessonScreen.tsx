@@ -3,6 +3,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Controller } from "../live/controller";
 import { Notice } from "../live/Status";
 import { useRun } from "../live/useRun";
+import { EveryOrder } from "../orders/EveryOrder";
+import { OrderBanner } from "../orders/OrderBanner";
 import { castOf } from "../stage/cast";
 import { Inputs } from "../stage/Inputs";
 import { Sql } from "../stage/Sql";
@@ -35,6 +37,7 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
   const [isRaw, setRaw] = usePreference("raw", false);
   const [hasShortcuts, setShortcuts] = usePreference("shortcuts", true);
   const [isHelpOpen, setHelpOpen] = useState(false);
+  const [areOrdersOpen, setOrdersOpen] = useState(false);
   const [opened, setOpened] = useState<{ sheet: Sheet; focus: string }>();
   const screen = useRef<HTMLDivElement>(null);
   const primary = useRef<HTMLButtonElement>(null);
@@ -51,6 +54,14 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
   const leave = () => {
     setOpened(undefined);
     if (document.activeElement?.matches("input, textarea")) primary.current?.focus();
+  };
+
+  const hasOrders = canRun && lesson.sessions.length > 1;
+  const urgesOrders = hasOrders && !!lesson.claims && progress.isFinished && !state.order;
+  const openOrders = () => setOrdersOpen(true);
+  const returnToLesson = () => {
+    primary.current?.focus();
+    void state.returnToLesson();
   };
 
   const shortcuts: Shortcuts = {
@@ -82,6 +93,11 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
             What if {whatIf.session} had gone first?
           </button>
         )}
+        {hasOrders && !urgesOrders && !state.order && (
+          <button type="button" class="link what-if" onClick={openOrders}>
+            Try every order
+          </button>
+        )}
       </Story>
       <Dock
         lesson={lesson}
@@ -89,6 +105,7 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
         state={state}
         primary={primary}
         onType={canRun ? () => openInput(0) : undefined}
+        onOrders={urgesOrders ? openOrders : undefined}
       />
       <Stage
         run={shown}
@@ -128,10 +145,17 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
             </button>
           </div>
         )}
-        {state.isOffScript && canRun && (
+        {state.order && (
+          <OrderBanner choice={state.order} onPicture={openOrders}>
+            <button type="button" class="link" onClick={returnToLesson}>
+              Return to the lesson
+            </button>
+          </OrderBanner>
+        )}
+        {state.isOffScript && !state.order && canRun && (
           <div class="banner">
             <p>Off script: the story may not match your run.</p>
-            <button type="button" class="link" onClick={state.returnToLesson}>
+            <button type="button" class="link" onClick={returnToLesson}>
               Return to the lesson
             </button>
           </div>
@@ -146,6 +170,17 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
           />
         )}
       </Stage>
+      <EveryOrder
+        source={{ scenario: lesson.id, part: lesson.part }}
+        cast={cast}
+        isOpen={areOrdersOpen}
+        onClose={() => setOrdersOpen(false)}
+        onChoose={(_, choice) => {
+          state.replayOrder(choice);
+          // The button that opened the picture goes while an order is on show.
+          primary.current?.focus();
+        }}
+      />
       {isHelpOpen && (
         <KeyHelp cast={cast} areOn={hasShortcuts} onToggle={setShortcuts} onClose={() => setHelpOpen(false)} />
       )}

@@ -1,5 +1,6 @@
 // The JSON of server/lesson. Every `Html` was rendered there, with the author's own tags escaped.
 
+import type { Claim } from "../orders/frames";
 import type { Frame } from "../protocol";
 
 type Html = string;
@@ -21,6 +22,17 @@ export interface Step {
   sql: string;
 }
 
+export interface Challenge {
+  story: Html;
+  briefing: Html;
+  /** How many of the lesson's steps come before the worker. */
+  at: number;
+  workers: string[];
+  starter: string;
+  solution: string;
+  hints: Html[];
+}
+
 export interface Lesson {
   id: string;
   title: string;
@@ -32,6 +44,8 @@ export interface Lesson {
   blocks: Block[];
   closing: Html;
   next?: { title: string; url: string };
+  claims?: Claim[];
+  challenge?: Challenge;
   /** A page with no server behind it plays these frames. */
   recording?: Frame[];
 }

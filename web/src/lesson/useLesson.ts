@@ -1,5 +1,7 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { markFinished } from "../course/progress";
 import type { RunView } from "../live/useRun";
+import { type Choice, isReplayOf, movesFor } from "../orders/choice";
 import { cardsOf } from "../run/state";
 import type { Lesson } from "./model";
 import { lessonMoves, predictionAt, preparedFork, progressOf } from "./progress";
@@ -17,10 +19,23 @@ export function useLesson(lesson: Lesson, view: RunView) {
   const [guesses, setGuesses] = useState<Record<number, number>>({});
   const [isPlaying, setPlaying] = useState(false);
 
+  // An order from the picture is on show until the run becomes anything else.
+  const [order, setOrder] = useState<Choice>();
+  const hasLeftOrder = order !== undefined && !isBusy && !isReplayOf(run, order);
+  useLayoutEffect(() => {
+    if (hasLeftOrder) setOrder(undefined);
+  }, [hasLeftOrder]);
+
+  // Progress is kept by file, so only the last part counts. Watching an order is not working through the lesson.
+  const hasFinished = progress.isFinished && !order && lesson.part === lesson.parts;
+  useLayoutEffect(() => {
+    if (hasFinished) markFinished(lesson.id);
+  }, [hasFinished]);
+
   // The learner's place is the last one at which the whole run was the lesson's own.
   const whole = progressOf(lesson, run);
   const place = useRef(0);
-  if (whole.isOnScript) place.current = whole.done;
+  if (whole.isOnScript && !order) place.current = whole.done;
 
   const runStep = (session: string) => {
     if (!isBusy) void act({ op: "step", session });
@@ -55,12 +70,13 @@ export function useLesson(lesson: Lesson, view: RunView) {
 
   const checked = cardsOf(shown).findLast((card) => card.statement)?.checked;
   const answered = predictionAt(lesson, checked?.step);
-  const fork = whole.isOnScript && status === "live" ? preparedFork(shown) : undefined;
+  const fork = whole.isOnScript && !order && status === "live" ? preparedFork(shown) : undefined;
   return {
     progress,
     canAdvance,
     isPlaying,
     isOffScript: !whole.isOnScript,
+    order,
 
     guess: next && guesses[next.index],
     answer: checked && answered && { prediction: answered, guess: guesses[checked.step], choice: checked.choice ?? -1 },
@@ -77,7 +93,13 @@ export function useLesson(lesson: Lesson, view: RunView) {
     goTo: byHand(view.goTo),
     type: byHand((session: string, sql: string) => act({ op: "send", session, sql, queue: true })),
     cancel: byHand((session: string) => void act({ op: "send", session, sql: "\\cancel" })),
-    returnToLesson: byHand(() => view.replay(0, lessonMoves(place.current))),
+    replayOrder: byHand((choice: Choice) => {
+      setOrder(choice);
+      void view.replay(0, movesFor(choice));
+    }),
+    returnToLesson: byHand(async () => {
+      if (await view.replay(0, lessonMoves(place.current))) setOrder(undefined);
+    }),
     startOver: byHand(() => {
       setGuesses({});
       view.startOver();

@@ -12,7 +12,8 @@ interface Props {
   kind: Kind;
   label: string;
   selected: number;
-  onSelect(place: number): void;
+  /** Without a place, when the pointer leaves. */
+  onSelect(place?: number): void;
   onChoose(place: number): void;
 }
 
@@ -82,6 +83,7 @@ export function Tiles({ search, cast, orders, kind, label, selected, onSelect, o
       aria-valuenow={selected + 1}
       aria-valuetext={`Order ${number(selected + 1)}: ${orders[selected]?.turns.join(", ")}`}
       onMouseMove={atPointer(onSelect)}
+      onMouseLeave={() => onSelect()}
       onClick={atPointer(onChoose)}
       onKeyDown={onKeyDown}
     >

@@ -1,0 +1,26 @@
+import type { ComponentChildren } from "preact";
+import type { Choice } from "./choice";
+import { KindMark } from "./GroupView";
+
+interface Props {
+  choice: Choice;
+  onPicture(): void;
+  /** Other ways out. */
+  children?: ComponentChildren;
+}
+
+/** For a stage that replays a chosen order: how it ended, and the way back to the picture. */
+export function OrderBanner({ choice, onPicture, children }: Props) {
+  return (
+    <div class="banner order-banner">
+      <KindMark kind={choice.kind} />
+      <p>
+        {choice.title} {choice.order.raced && "This order is raced, so the replay may go the other way."}
+      </p>
+      <button type="button" class="link" onClick={onPicture}>
+        Back to every order
+      </button>
+      {children}
+    </div>
+  );
+}
