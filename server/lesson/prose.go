@@ -1,9 +1,11 @@
 package lesson
 
 import (
+	"cmp"
 	"html"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -26,19 +28,31 @@ type prose struct {
 	phrase goldmark.Markdown
 }
 
-func newProse(from *library.Library, id string) *prose {
-	p := &prose{library: from, id: id}
-	// A lower number wins over goldmark's own renderer, at 1000.
-	const priority = 100
-	safety := goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(htmlAsText{}, priority)))
-	links := goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(p, priority)))
+// priority wins over goldmark's own renderer, at 1000.
+const priority = 100
+
+// Markdown renders tables, shows raw HTML as text, and loads no image.
+func Markdown(options ...goldmark.Option) goldmark.Markdown {
 	// The default aligns with style attributes, which the Content-Security-Policy forbids.
 	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
-	p.full = goldmark.New(goldmark.WithExtensions(tables), safety, links)
-	p.phrase = goldmark.New(goldmark.WithParser(parser.NewParser(
+	return safeMarkdown(append(options, goldmark.WithExtensions(tables))...)
+}
+
+func safeMarkdown(options ...goldmark.Option) goldmark.Markdown {
+	return goldmark.New(append(options,
+		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(htmlAsText{}, priority))),
+		goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, priority))),
+	)...)
+}
+
+func newProse(from *library.Library, id string) *prose {
+	p := &prose{library: from, id: id}
+	links := goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(p, priority)))
+	p.full = Markdown(links)
+	p.phrase = safeMarkdown(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), priority)),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-	)), safety, links)
+	)), links)
 	return p
 }
 
@@ -56,22 +70,30 @@ func render(with goldmark.Markdown, markdown string) string {
 	return strings.TrimSpace(out.String())
 }
 
-// Transform points links at pages, and turns images into links so that reading loads nothing.
-func (p *prose) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
-	var images []*ast.Image
-	_ = ast.Walk(doc, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.Link:
-			node.Destination = []byte(p.resolve(string(node.Destination)))
-		case *ast.Image:
-			images = append(images, node)
+// Nodes lists the nodes of one type under root, in the order of the text.
+func Nodes[T ast.Node](root ast.Node) []T {
+	var found []T
+	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if node, ok := node.(T); ok && entering {
+			found = append(found, node)
 		}
 		return ast.WalkContinue, nil
 	})
-	for _, image := range images {
+	return found
+}
+
+// Transform points links at pages.
+func (p *prose) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
+	for _, link := range Nodes[*ast.Link](doc) {
+		link.Destination = []byte(Resolve(p.library, p.id, string(link.Destination)))
+	}
+}
+
+// imagesAsLinks keeps reading from loading anything.
+type imagesAsLinks struct{}
+
+func (imagesAsLinks) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
+	for _, image := range Nodes[*ast.Image](doc) {
 		image.Parent().ReplaceChild(image.Parent(), image, linkTo(image))
 	}
 }
@@ -93,19 +115,34 @@ func linkTo(image *ast.Image) ast.Node {
 	return link
 }
 
-// resolve gives the page of a relative link to a scenario file, and any other link as it is.
-func (p *prose) resolve(destination string) string {
+// Target is the file that a link in the file from names, and the link's part. It is empty unless the link is relative.
+func Target(from, destination string) (name string, part int) {
 	u, err := url.Parse(destination)
-	if err != nil || u.Scheme != "" || u.Host != "" || path.IsAbs(u.Path) {
+	if err != nil || u.Scheme != "" || u.Host != "" || u.Path == "" || path.IsAbs(u.Path) {
+		return "", 0
+	}
+	part, _ = strconv.Atoi(cmp.Or(u.Query().Get("part"), "1"))
+	return path.Join(path.Dir(from), u.Path), part
+}
+
+// Resolve gives the address of a relative link to a scenario or a page, and any other link as it is.
+// The link stands in the file from, a path from the library's folder.
+func Resolve(in *library.Library, from, destination string) string {
+	name, part := Target(from, destination)
+	if name == "" {
 		return destination
 	}
-	extension := path.Ext(u.Path)
-	id := path.Join(path.Dir(p.id), strings.TrimSuffix(u.Path, extension))
-	if extension != ".md" && extension != ".mdx" || p.library.Find(id) == nil {
+	resolved := in.PageURL(name)
+	if entry := in.FindFile(name); entry != nil {
+		resolved = URL(entry.ID, part)
+	}
+	if resolved == "" {
 		return destination
 	}
-	u.Path = "/s/" + id
-	return u.String()
+	if _, anchor, found := strings.Cut(destination, "#"); found {
+		resolved += "#" + anchor
+	}
+	return resolved
 }
 
 // htmlAsText shows raw HTML as it was typed. goldmark would drop it, and List<T> with it.
