@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
+	courses "lockstep/server/course"
 	"lockstep/server/lesson"
 	"lockstep/server/library"
 	"lockstep/server/verify"
@@ -20,12 +22,15 @@ import (
 
 // contentPolicy lets a page load from this server alone, and run nothing that is written inline.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
-	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 func (s *Server) routePages(mux *http.ServeMux) {
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"/":                                      serveNotFound,
-		"GET /{$}":                               s.serveIndex,
+		"GET /{$}":                               s.serveHome,
+		"GET /learn/{id...}":                     s.serveCoursePage,
+		"GET /search":                            s.serveSearch,
+		"GET /keys":                              serveKeys,
 		"GET /s/{id...}":                         s.serveScenario(web.Lesson),
 		"GET /transcript/{id...}":                s.serveScenario(web.Transcript),
 		"GET /source/{file...}":                  s.serveSource,
@@ -56,8 +61,37 @@ func serveNotFound(w http.ResponseWriter, r *http.Request) {
 	servePage(w, r, http.StatusNotFound, web.NotFound())
 }
 
-func (s *Server) serveIndex(w http.ResponseWriter, r *http.Request) {
-	servePage(w, r, http.StatusOK, web.Index(lesson.Contents(s.library)))
+func (s *Server) serveHome(w http.ResponseWriter, r *http.Request) {
+	if s.course.Home == nil {
+		servePage(w, r, http.StatusOK, web.Index(lesson.Contents(s.library)))
+		return
+	}
+	servePage(w, r, http.StatusOK, web.Home(s.course))
+}
+
+func (s *Server) serveCoursePage(w http.ResponseWriter, r *http.Request) {
+	id := strings.TrimSuffix(r.PathValue("id"), "/")
+	switch page := s.course.Find(id); {
+	case id == "":
+		http.Redirect(w, r, courses.HomeURL(), http.StatusFound)
+	case page == nil:
+		serveNotFound(w, r)
+	default:
+		servePage(w, r, http.StatusOK, web.Under(page.Parent, web.CoursePage(s.course, page)))
+	}
+}
+
+func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
+	query := strings.ToValidUTF8(r.URL.Query().Get("q"), "")
+	if utf8.RuneCountInString(query) > courses.MaxQueryLength {
+		servePage(w, r, http.StatusBadRequest, web.SearchTooLong(query))
+		return
+	}
+	servePage(w, r, http.StatusOK, web.Search(query, s.course.Search(query)))
+}
+
+func serveKeys(w http.ResponseWriter, r *http.Request) {
+	servePage(w, r, http.StatusOK, web.Keys())
 }
 
 // requestedPart is the entry and part that a request names. The entry is nil if there is none,
@@ -80,7 +114,7 @@ func (s *Server) serveScenario(page func(*lesson.Lesson, verify.Verdict) templ.C
 			servePage(w, r, http.StatusOK, web.Fault(entry))
 		default:
 			verdict, _ := s.verdicts.Known(entry.ID, part)
-			servePage(w, r, http.StatusOK, page(lesson.New(s.library, entry, part), verdict))
+			servePage(w, r, http.StatusOK, web.Under(s.course.PageOf(entry, part), page(s.course.Lesson(entry, part), verdict)))
 		}
 	}
 }

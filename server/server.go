@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/sync/semaphore"
 
+	courses "lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/live"
 	"lockstep/server/sandbox"
@@ -25,7 +27,9 @@ const shutdownDeadline = 2 * time.Second
 // Options say what a server serves, and to whom.
 type Options struct {
 	Library *library.Library
-	Pool    *sandbox.Pool
+	// Course arranges Library. Without one, the scenarios are listed by folder.
+	Course *courses.Course
+	Pool   *sandbox.Pool
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
 }
@@ -33,6 +37,7 @@ type Options struct {
 // Server serves one library.
 type Server struct {
 	library  *library.Library
+	course   *courses.Course
 	pool     *sandbox.Pool
 	verdicts *verify.Verdicts
 	hosts    []string
@@ -47,6 +52,7 @@ func New(options Options) *Server {
 	turnstile := semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))
 	return &Server{
 		library:   options.Library,
+		course:    cmp.Or(options.Course, courses.Plain(options.Library)),
 		pool:      options.Pool,
 		verdicts:  verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline, Turnstile: turnstile}, options.Library),
 		hosts:     options.Hosts,

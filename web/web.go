@@ -13,6 +13,7 @@ import (
 
 	"lockstep/server/lesson"
 	"lockstep/server/library"
+	"lockstep/server/scenario"
 	"lockstep/server/verify"
 	"lockstep/static"
 )
@@ -30,8 +31,6 @@ var AssetPrefix = sync.OnceValue(func() string {
 	})
 	return fmt.Sprintf("/static/%x/", sum.Sum(nil)[:6])
 })
-
-func asset(name string) string { return AssetPrefix() + name }
 
 // VerdictText says in words what this server's own run of a scenario found.
 func VerdictText(verdict verify.Verdict) string {
@@ -69,16 +68,23 @@ func count(n int, noun string) string {
 
 // extent says how long a file is to work through.
 func extent(entry *library.Entry) string {
-	sessions, steps := 0, 0
-	for _, part := range entry.File.Scenarios {
-		sessions = max(sessions, len(part.Sessions))
-		steps += len(part.Steps)
-	}
-	words := count(sessions, "session") + " · " + count(steps, "step")
+	words := size(entry.File.Scenarios...)
 	if parts := len(entry.File.Scenarios); parts > 1 {
 		words += " · " + count(parts, "part")
 	}
 	return words
+}
+
+func size(parts ...*scenario.Scenario) string {
+	sessions, steps := 0, 0
+	for _, part := range parts {
+		if part.Challenge != nil {
+			return "Challenge"
+		}
+		sessions = max(sessions, len(part.Sessions))
+		steps += len(part.Steps)
+	}
+	return count(sessions, "session") + " · " + count(steps, "step")
 }
 
 func laneClass(l *lesson.Lesson, session string) string {

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"lockstep/server"
+	"lockstep/server/course"
+	"lockstep/server/library"
 	"lockstep/server/sandbox"
 )
 
@@ -34,6 +36,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 			fmt.Fprintf(os.Stderr, "%s:%v\n", entry.Path, entry.Err)
 		}
 	}
+	arranged := openCourse(scenarios, c.Dir)
+	for _, fault := range arranged.Faults {
+		fmt.Fprintln(os.Stderr, fault)
+	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", c.Addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --addr", err)
@@ -43,8 +49,15 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	return c.withPool(ctx, spareServers, func(pool *sandbox.Pool) error {
 		fmt.Fprintf(os.Stderr, "Lockstep is running on PostgreSQL %s. Ctrl-C stops it.\n", pool.Version)
 		fmt.Println(serverURL(listener))
-		return server.New(server.Options{Library: scenarios, Pool: pool, Hosts: append(c.Host, listenName)}).Serve(ctx, listener)
+		return server.New(server.Options{Library: scenarios, Course: arranged, Pool: pool, Hosts: append(c.Host, listenName)}).Serve(ctx, listener)
 	})
+}
+
+func openCourse(scenarios *library.Library, dir string) *course.Course {
+	if dir == "" {
+		return course.BuiltIn(scenarios)
+	}
+	return course.Open(scenarios, dir)
 }
 
 func serverURL(listener net.Listener) string {

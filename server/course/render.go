@@ -88,8 +88,8 @@ var languages = map[string]language{
 	"go":  {regexp.MustCompile(`(//.*|(?s:/\*.*?\*/))|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|(\w+)`), token.IsKeyword},
 }
 
-// highlight marks code up as the lesson screen does: keywords bold, comments italic.
-func highlight(code, name string) string {
+// Highlight gives HTML that shows code as the lesson screen does: keywords bold, comments italic.
+func Highlight(code, name string) string {
 	lang, known := languages[strings.ToLower(name)]
 	if !known {
 		return html.EscapeString(code)
@@ -125,7 +125,7 @@ func renderListing(w util.BufWriter, source []byte, node ast.Node, entering bool
 	if fence, ok := node.(*ast.FencedCodeBlock); ok {
 		name = string(fence.Language(source))
 	}
-	code := highlight(string(node.Lines().Value(source)), name)
+	code := Highlight(string(node.Lines().Value(source)), name)
 	_, err := w.WriteString(`<div class="listing"><pre tabindex="0"><code>` + code + "</code></pre></div>\n")
 	return ast.WalkSkipChildren, err
 }

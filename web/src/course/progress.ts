@@ -4,7 +4,8 @@ const key = "lockstep.progress.v1";
 
 export function finished(): Set<string> {
   try {
-    return new Set(JSON.parse(localStorage.getItem(key) ?? "[]"));
+    const ids: unknown = JSON.parse(localStorage.getItem(key) ?? "[]");
+    return new Set(Array.isArray(ids) ? ids : []);
   } catch {
     return new Set();
   }
@@ -15,5 +16,13 @@ export function markFinished(id: string): void {
     localStorage.setItem(key, JSON.stringify([...finished().add(id)]));
   } catch {
     // Storage is off or full; the lesson itself does not need it.
+  }
+}
+
+export function clearProgress(): void {
+  try {
+    localStorage.removeItem(key);
+  } catch {
+    // Storage is off, so there is nothing to clear.
   }
 }

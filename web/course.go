@@ -1,0 +1,143 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"lockstep/server/course"
+	"lockstep/server/lesson"
+)
+
+// maxHits is how many results a search shows.
+const maxHits = 30
+
+type parentKey struct{}
+
+// Under gives a page's top bar the course's page that it belongs to, which may be nil.
+func Under(parent *course.Page, page templ.Component) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		return page.Render(context.WithValue(ctx, parentKey{}, parent), w)
+	})
+}
+
+func trail(ctx context.Context, folder string) []*lesson.Link {
+	parent, _ := ctx.Value(parentKey{}).(*course.Page)
+	if parent == nil && folder != "" {
+		return []*lesson.Link{{Title: folderTitle(folder), URL: folderURL(folder)}}
+	}
+	var links []*lesson.Link
+	for _, page := range parent.Trail() {
+		links = append(links, page.Link())
+	}
+	return links
+}
+
+// position says where a page stands in the course.
+func position(page *course.Page) string {
+	switch trail := page.Trail(); {
+	case trail[0].Number == 0:
+		return ""
+	case len(trail) == 1:
+		return fmt.Sprintf("Chapter %d", page.Number)
+	case len(trail) == 2 && page.Number > 0:
+		return fmt.Sprintf("Chapter %d · %d of %d", page.Parent.Number, page.Number, len(page.Parent.Children))
+	default:
+		return fmt.Sprintf("Chapter %d", trail[0].Number)
+	}
+}
+
+func leadsTo(ancestor, page *course.Page) bool { return slices.Contains(page.Trail(), ancestor) }
+
+func cardSize(card *course.Card) string {
+	if card.Entry.File == nil {
+		return fmt.Sprintf("Error on line %d", card.Entry.Err.Line)
+	}
+	parts := card.Entry.File.Scenarios
+	if card.Part == 1 {
+		return extent(card.Entry)
+	}
+	return fmt.Sprintf("%s · part %d of %d", size(parts[card.Part-1]), card.Part, len(parts))
+}
+
+// opening is the home page's text before its list of chapters, and remainder is what it has besides.
+func opening(c *course.Course) (text lesson.HTML, remainder []course.Block) {
+	isPastList := false
+	for _, block := range c.Home.Blocks {
+		switch {
+		case block.Items != nil:
+			isPastList = true
+			block.Items = slices.DeleteFunc(slices.Clone(block.Items), func(item course.Item) bool { return item.Card == nil })
+			if len(block.Items) > 0 {
+				remainder = append(remainder, block)
+			}
+		case block.HTML != "" && text == "" && !isPastList:
+			text = block.HTML
+		case block.Card == nil || block.Card != c.Featured():
+			remainder = append(remainder, block)
+		}
+	}
+	return text, remainder
+}
+
+// stop is a scenario in the course's order, for web/src/course/resume.ts.
+type stop struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// URL is where to read on from, to come to the scenario.
+	URL string `json:"url"`
+}
+
+func stops(c *course.Course) []stop {
+	all := []stop{}
+	for _, page := range c.Pages {
+		from := page.URL()
+		for _, card := range page.Cards() {
+			all = append(all, stop{card.Entry.ID, page.Title, from})
+			from = card.PlaceURL()
+		}
+	}
+	return all
+}
+
+// courseIDs leave out a scenario that is only the home page's demonstration.
+func courseIDs(c *course.Course) []string {
+	ids := c.Home.ScenarioIDs()
+	if card := c.Featured(); card != nil && slices.ContainsFunc(c.Home.Blocks, func(b course.Block) bool { return b.Card == card }) {
+		return slices.DeleteFunc(ids, func(id string) bool { return id == card.Entry.ID })
+	}
+	return ids
+}
+
+func jsonOf(ids []string) string {
+	text, _ := json.Marshal(ids)
+	return string(text)
+}
+
+func hitPlace(hit course.Hit) string {
+	var words []string
+	if hit.IsScenario {
+		words = append(words, "Scenario")
+	}
+	for _, page := range hit.Under.Trail() {
+		words = append(words, page.Title)
+	}
+	return strings.Join(words, " · ")
+}
+
+func hitCount(query string, hits int) string {
+	switch {
+	case strings.TrimSpace(query) == "":
+		return ""
+	case hits == 0:
+		return "Nothing has all of these words. Try fewer."
+	case hits > maxHits:
+		return fmt.Sprintf("The best %d of %d results", maxHits, hits)
+	}
+	return count(hits, "result")
+}
