@@ -21,12 +21,12 @@ import (
 
 const indexName = "README.md"
 
-// loader reads the pages that links lead to. It names every file by its path from the library's folder.
+// loader reads the pages that links lead to. It names every file by its path in a tree that holds pages and scenarios.
 type loader struct {
 	*Course
 	files fs.FS
-	// folder is where files is, and shownAs names it in messages.
-	folder, shownAs string
+	// prefix is where files is in the tree, and shownAs names that in messages.
+	prefix, shownAs string
 	markdown        goldmark.Markdown
 	byName          map[string]*Page
 	// found is every page so far, in the order in which links led to them.
@@ -41,7 +41,7 @@ type source struct {
 
 // BuiltIn is the course in content/, around the library of scenarios/.
 func BuiltIn(scenarios *library.Library) *Course {
-	return load(scenarios, content.Files, "../content", "content")
+	return load(scenarios, "scenarios/", content.Files, "content/", "content")
 }
 
 // Open is the course of the folder that scenarios came from, or Plain if it has none.
@@ -52,22 +52,22 @@ func Open(scenarios *library.Library, folder string) *Course {
 // Load reads a course whose pages lie among its scenarios. It gives Plain unless README.md
 // has an ordered list of links that leads to a scenario. Paths in messages start with root.
 func Load(scenarios *library.Library, files fs.FS, root string) *Course {
-	c := load(scenarios, files, ".", root)
+	c := load(scenarios, "", files, "", root)
 	if len(c.Cards) == 0 || !slices.ContainsFunc(c.Home.Blocks, func(b Block) bool { return b.Items != nil }) {
 		return Plain(scenarios)
 	}
 	return c
 }
 
-func load(scenarios *library.Library, files fs.FS, folder, shownAs string) *Course {
-	l := &loader{files: files, folder: folder, shownAs: shownAs, markdown: newMarkdown(), byName: map[string]*Page{}}
-	l.Course = Plain(scenarios.WithPages(func(name string) string {
+func load(scenarios *library.Library, scenarioPrefix string, files fs.FS, prefix, shownAs string) *Course {
+	l := &loader{files: files, prefix: prefix, shownAs: shownAs, markdown: newMarkdown(), byName: map[string]*Page{}}
+	l.Course = Plain(scenarios.Among(scenarioPrefix, func(name string) string {
 		if page := l.known(name); page != nil {
 			return page.URL()
 		}
 		return ""
 	}))
-	if l.Home, _ = l.page(path.Join(folder, indexName)); l.Home == nil {
+	if l.Home, _ = l.page(prefix + indexName); l.Home == nil {
 		return Plain(scenarios)
 	}
 	for _, entry := range scenarios.Entries() {
@@ -87,7 +87,7 @@ func (l *loader) followLinks(entry *library.Entry) {
 		return
 	}
 	for _, link := range linksIn(l.parse([]byte(entry.File.Source))) {
-		if name, _ := lesson.Target(entry.ID, string(link.Destination)); name != "" && l.Library.FindFile(name) == nil {
+		if name, _ := lesson.Target(l.Library.FileName(entry.ID), string(link.Destination)); name != "" && l.Library.FindFile(name) == nil {
 			_, _ = l.page(name)
 		}
 	}
@@ -109,10 +109,7 @@ func (l *loader) page(name string) (*Page, error) {
 		return page, nil
 	}
 	name = fileOf(name)
-	inside, isInside := name, true
-	if l.folder != "." {
-		inside, isInside = strings.CutPrefix(name, l.folder+"/")
-	}
+	inside, isInside := strings.CutPrefix(name, l.prefix)
 	if !isInside || path.Ext(name) != ".md" || strings.Contains("/"+inside, "/.") {
 		return nil, errors.New("it is not one of the course's files")
 	}
@@ -149,7 +146,7 @@ func readPage(files fs.FS, name string) ([]byte, error) {
 }
 
 func (l *loader) fault(in source, line int, destination string, err error) {
-	name := filepath.Join(l.shownAs, strings.TrimPrefix(in.name, l.folder+"/"))
+	name := filepath.Join(l.shownAs, strings.TrimPrefix(in.name, l.prefix))
 	l.Faults = append(l.Faults, fmt.Sprintf("%s:%d: the link to %s leads nowhere: %v", name, line, destination, err))
 }
 

@@ -85,7 +85,7 @@ func Nodes[T ast.Node](root ast.Node) []T {
 // Transform points links at pages.
 func (p *prose) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
 	for _, link := range Nodes[*ast.Link](doc) {
-		link.Destination = []byte(Resolve(p.library, p.id, string(link.Destination)))
+		link.Destination = []byte(Resolve(p.library, p.library.FileName(p.id), string(link.Destination)))
 	}
 }
 
@@ -126,7 +126,7 @@ func Target(from, destination string) (name string, part int) {
 }
 
 // Resolve gives the address of a relative link to a scenario or a page, and any other link as it is.
-// The link stands in the file from, a path from the library's folder.
+// The link stands in the file from, named as library.FileName names files.
 func Resolve(in *library.Library, from, destination string) string {
 	name, part := Target(from, destination)
 	if name == "" {

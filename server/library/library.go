@@ -31,28 +31,7 @@ type Entry struct {
 // Library is the entries of one folder. It does not change once loaded.
 type Library struct {
 	entries []*Entry
-	pageURL func(name string) string
-}
-
-// WithPages returns the same entries beside a course's pages, so that their prose can link to those.
-func (l *Library) WithPages(pageURL func(name string) string) *Library {
-	return &Library{entries: l.entries, pageURL: pageURL}
-}
-
-// PageURL is the address of the course's page at this path from the library's folder, or empty.
-func (l *Library) PageURL(name string) string {
-	if l.pageURL == nil {
-		return ""
-	}
-	return l.pageURL(name)
-}
-
-// FindFile returns the entry at this path from the library's folder, or nil.
-func (l *Library) FindFile(name string) *Entry {
-	if extension := path.Ext(name); extension == ".md" || extension == ".mdx" {
-		return l.Find(strings.TrimSuffix(name, extension))
-	}
-	return nil
+	course  surroundings
 }
 
 // Entries returns the entries, sorted by ID.

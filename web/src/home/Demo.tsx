@@ -58,9 +58,7 @@ export function Demo({ lesson, controller }: { lesson: Lesson; controller: Contr
         isRaw={false}
         marksTyped
         nowLabel="Now"
-        onCancel={
-          status === "live" ? (session) => void view.act({ op: "send", session, sql: "\\cancel" }) : undefined
-        }
+        onCancel={status === "live" ? (session) => void view.act({ op: "send", session, sql: "\\cancel" }) : undefined}
         upcoming={!isFinished && <Planned steps={lesson.steps.slice(reached)} cast={cast} turn={lastTurn + 1} />}
       >
         <Notice view={view} />
@@ -72,9 +70,7 @@ export function Demo({ lesson, controller }: { lesson: Lesson; controller: Contr
           onUnqueue={view.unqueue}
         />
       </Stage>
-      <p class="demo-status">
-        {status === "idle" ? "Runs on a real PostgreSQL of your own" : <Status view={view} />}
-      </p>
+      <p class="demo-status">{status === "idle" ? "Runs on a real PostgreSQL of your own" : <Status view={view} />}</p>
     </>
   );
 }
