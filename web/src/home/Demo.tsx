@@ -49,7 +49,7 @@ export function Demo({ lesson, controller }: { lesson: Lesson; controller: Contr
         </div>
         <button type="button" class={next ? "button primary" : "button"} aria-disabled={isDisabled} onClick={onClick}>
           {next && <Icon name="play" />}
-          {!next ? "Start over" : done === 0 || (isDisabled && block?.first === 0) ? "Run it" : "Run on"}
+          {!next ? "Start over" : done === 0 || (isDisabled && block?.first === 0) ? "Run it" : "Run next"}
         </button>
       </div>
       <Stage
