@@ -102,6 +102,14 @@ var attempts = map[string][]attempt{
 		{"with clause", passes, `
 			WITH charged AS (UPDATE card SET balance = balance - :price RETURNING balance)
 			INSERT INTO receipt SELECT :price, balance FROM charged;`},
+		{"retry", passes, `
+			BEGIN ISOLATION LEVEL REPEATABLE READ;
+			UPDATE card SET balance = balance - :price RETURNING balance AS remaining \gset
+			\if :ERROR
+			ROLLBACK AND CHAIN;
+			UPDATE card SET balance = balance - :price RETURNING balance AS remaining \gset
+			\endif
+			INSERT INTO receipt VALUES (:price, :remaining); COMMIT;`},
 		{"no retry", "ends with 20", `
 			BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT balance - :price AS remaining FROM card \gset` + chargeCard},
 		{"stale receipt", "Each receipt", `
@@ -120,6 +128,11 @@ var attempts = map[string][]attempt{
 			UPDATE account SET balance = balance - :amount * sign(:payer - :payee) WHERE id = greatest(:payer, :payee);
 			COMMIT;`},
 		{"advisory lock", passes, `BEGIN; SELECT pg_advisory_xact_lock(1);` + pay + `COMMIT;`},
+		{"retry", passes, `BEGIN;` + pay + `
+			\if :ERROR
+			ROLLBACK AND CHAIN;` + pay + `
+			\endif
+			COMMIT;`},
 		{"no transaction", "Both payments", pay},
 		{"payee first", "Both payments", `BEGIN; SELECT FROM account WHERE id = :payee FOR UPDATE;` + pay + `COMMIT;`},
 	},
