@@ -82,9 +82,11 @@ func (s *Scenario) addSolution(block fence, briefing string, hints []hint) *Erro
 	return nil
 }
 
-func (s *Scenario) checkChallenge() *Error {
+func (s *Scenario) checkClaims() *Error {
 	c := s.Challenge
 	switch {
+	case c == nil && len(s.Steps) == 0 && len(s.Claims) > 0:
+		return errorAt(s.Claims[0].Line, "this claim has no steps to be about; add a block of sql lockstep")
 	case c == nil:
 		return nil
 	case c.Solution.Line == 0:

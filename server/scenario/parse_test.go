@@ -128,9 +128,13 @@ func TestFaults(t *testing.T) {
 	}
 	const hidden = "Markdown does not read this as a code block; remove its indentation, or put a blank line between it and the HTML above"
 	for text, want := range map[string]string{
-		steps("A> SELECT 1\nB> SELECT 1;"): "2: the statement is not finished; end it with a semicolon",
-		steps("A> SELECT (1;"):             "2: a parenthesis is never closed; add the )",
-		steps("A> DO $x$ BEGIN END $$;"):   "2: the quote $x$ is never closed; close it",
+		steps("A> SELECT 1\nB> SELECT 1;"):                                          "2: the statement is not finished; end it with a semicolon",
+		steps("A> SELECT (1;"):                                                      "2: a parenthesis is never closed; add the )",
+		steps("A> DO $x$ BEGIN END $$;"):                                            "2: the quote $x$ is never closed; close it",
+		"'''lockstep always\nSELECT true;\n'''":                                     "1: this claim has no steps to be about; add a block of sql lockstep",
+		"'''lockstep starter\nSELECT 1;\n'''":                                       "1: this starter has no solution; add a block of sql lockstep solution after it",
+		"'''lockstep solution\nSELECT 1;\n'''":                                      "1: this solution has no starter of its own; put a block of sql lockstep starter before it",
+		"'''lockstep starter\nSELECT 1;\n'''\n'''lockstep solution\nSELECT 2;\n'''": "1: this challenge has nothing to pass; add a block of sql lockstep always",
 		steps("A>"):                        "2: the step is empty; write a statement after the prompt",
 		steps("A> SELECT 1;\nB>SELECT 1;"): "3: there is no space after the prompt; write B> and a space (or, if this is output, indent it)",
 		steps("A> SELECT\n 1 \\g out.txt"): `3: wrong number of arguments to \g; write \g`,

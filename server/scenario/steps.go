@@ -120,7 +120,7 @@ func (s *Scenario) finish(labelled []Session) *Error {
 			return fault
 		}
 	}
-	return s.checkChallenge()
+	return s.checkClaims()
 }
 
 func checkBranches(steps []Step, session string) *Error {
