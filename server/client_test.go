@@ -146,15 +146,3 @@ func (c *client) expect(got any, want string) {
 		c.Errorf("\n got %v\nwant %s", got, want)
 	}
 }
-
-func eventually(tb testing.TB, what string, holds func() bool) {
-	tb.Helper()
-	deadline := time.After(frameDeadline)
-	for tick := time.Tick(5 * time.Millisecond); !holds(); {
-		select {
-		case <-tick:
-		case <-deadline:
-			tb.Fatal("gave up waiting until " + what)
-		}
-	}
-}

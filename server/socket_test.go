@@ -243,7 +243,7 @@ func TestOnlyRunningTakesASandbox(t *testing.T) {
 	c.send("B", "SELECT pg_advisory_lock(1)")
 	c.expect(sandboxtest.Pool.InUse(), "1")
 	c.conn.Close()
-	eventually(t, "the sandbox is given back", func() bool { return sandboxtest.Pool.InUse() == 0 })
+	sandboxtest.Eventually(t, "the sandbox is given back", func() bool { return sandboxtest.Pool.InUse() == 0 })
 }
 
 func get(t *testing.T, address, path, host string) int {

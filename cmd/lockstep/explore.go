@@ -31,6 +31,7 @@ type exploreCommand struct {
 	Timeout   time.Duration `default:"2m" help:"Stop a search after this long."`
 	Isolation string        `placeholder:"LEVEL" help:"The sessions' default level: read-committed, repeatable-read, serializable, or all."`
 	postgresFlags
+	superuserFlag
 }
 
 func (c *exploreCommand) levels() ([]string, error) {
@@ -64,7 +65,9 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "%s:%v\n", entry.Path, entry.Err)
 		return exitStatus(badInput)
 	}
-	return c.withPool(ctx, 0, func(pool *sandbox.Pool) error {
+	options := c.options()
+	options.Superuser = c.Superuser
+	return withPool(ctx, options, func(pool *sandbox.Pool) error {
 		if first := entry.File.Scenarios[0]; !c.JSON && len(first.Databases) > 0 {
 			fmt.Print(first.FrontMatter()) // the examples need it
 		}

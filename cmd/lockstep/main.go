@@ -56,6 +56,8 @@ func run() int {
 	case ctx.Err() != nil:
 		return interrupted
 	}
-	fmt.Fprintf(os.Stderr, "lockstep: %v\n", err)
+	complain(err)
 	return badInput
 }
+
+func complain(err error) { fmt.Fprintf(os.Stderr, "lockstep: %v\n", err) }

@@ -9,15 +9,40 @@ import (
 )
 
 type postgresFlags struct {
-	PgBin   string `placeholder:"DIR" help:"The bin folder of the PostgreSQL to use. By default, the newest one installed."`
-	Offline bool   `help:"Never download PostgreSQL."`
+	PgBin string `placeholder:"DIR" help:"The bin folder of the PostgreSQL to use. By default, the newest one installed."`
+	offlineFlag
 }
 
-// withPool runs work with a pool, and leaves no server or folder behind.
+type offlineFlag struct {
+	Offline bool `help:"Never download PostgreSQL."`
+}
+
+type superuserFlag struct {
+	Superuser bool `env:"-" help:"Run scenarios as a superuser, who can read files and start programs. Only for files that you trust."`
+}
+
+func (f postgresFlags) options() sandbox.Options {
+	return sandbox.Options{Bin: f.PgBin, Offline: f.Offline}
+}
+
 func (f postgresFlags) withPool(ctx context.Context, spares int, work func(*sandbox.Pool) error) error {
-	pool, err := sandbox.NewPool(ctx, sandbox.Options{Bin: f.PgBin, Offline: f.Offline, Spares: spares, Progress: os.Stderr})
+	options := f.options()
+	options.Spares = spares
+	return withPool(ctx, options, work)
+}
+
+// withPool runs work with a pool, and leaves no server, folder or database behind.
+func withPool(ctx context.Context, options sandbox.Options, work func(*sandbox.Pool) error) error {
+	options.Progress = os.Stderr
+	pool, err := sandbox.NewPool(ctx, options)
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(pool), pool.Close())
+	err = work(pool)
+	if leftovers := pool.Close(); leftovers != nil {
+		// It must be seen even when the work ends in a bare exit status, or by Ctrl-C.
+		complain(leftovers)
+		return errors.Join(err, exitStatus(badInput))
+	}
+	return err
 }

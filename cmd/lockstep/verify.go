@@ -5,51 +5,65 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"lockstep/scenarios"
 	"lockstep/server/library"
+	"lockstep/server/report"
 	"lockstep/server/sandbox"
 	"lockstep/server/verify"
 )
 
 type verifyCommand struct {
-	Paths   []string      `arg:"" optional:"" name:"path" help:"Files or folders. By default, the built-in course."`
-	Update  bool          `env:"-" help:"Write what PostgreSQL answered into the files."`
-	Timeout time.Duration `default:"30s" help:"How long one scenario may take."`
-	postgresFlags
+	Paths       []string      `arg:"" optional:"" name:"path" help:"Files or folders. By default, the built-in course."`
+	Update      bool          `env:"-" help:"Write what PostgreSQL answered into the files."`
+	Timeout     time.Duration `default:"30s" help:"How long one scenario may take."`
+	Format      string        `default:"text" enum:"text,json,junit,github" help:"How to report: text, json, junit or github."`
+	PgBin       []string      `placeholder:"DIR" sep:"none" help:"The bin folder of a PostgreSQL to use; repeat it to check on several. By default, the newest one installed."`
+	DatabaseURL string        `placeholder:"URL" help:"Use scratch databases on this running server. Scenarios have its role's rights."`
+	offlineFlag
+	superuserFlag
+}
+
+func (c *verifyCommand) Validate() error {
+	switch {
+	case c.Update && len(c.Paths) == 0:
+		return errors.New("--update cannot change the built-in course; name the files or folders to update")
+	case c.Update && len(c.PgBin) > 1:
+		return errors.New("--update writes the answers of one server; give --pg-bin once")
+	case c.DatabaseURL != "" && c.Superuser:
+		return errors.New("--superuser is for a private server; with --database-url, scenarios have the rights of the URL's role")
+	case c.DatabaseURL != "" && len(c.PgBin) > 1:
+		return errors.New("--database-url names one server; leave out --pg-bin")
+	case c.Timeout <= 0:
+		return errors.New("--timeout must be longer than zero")
+	}
+	return nil
 }
 
 func (c *verifyCommand) Run(ctx context.Context) error {
-	if c.Update && len(c.Paths) == 0 {
-		return errors.New("--update cannot change the built-in course; name the files or folders to update")
-	}
-	if c.Timeout <= 0 {
-		return errors.New("--timeout must be longer than zero")
-	}
 	entries, err := loadEntries(c.Paths)
 	if err != nil {
 		return err
 	}
-	var tally verify.Tally
-	report := func(result verify.Result) {
-		tally.Add(result)
-		result.Print(os.Stdout)
+	results := &report.Report{Format: c.Format, Out: os.Stdout, Aside: os.Stderr, HasSeveralServers: len(c.PgBin) > 1}
+	if len(c.PgBin) == 0 {
+		c.PgBin = []string{""}
 	}
-	if slices.ContainsFunc(entries, func(entry *library.Entry) bool { return entry.Err == nil }) {
-		err = c.withPool(ctx, 0, func(pool *sandbox.Pool) error {
-			return c.check(ctx, verify.Verifier{Pool: pool, Deadline: c.Timeout}, entries, report)
-		})
-	} else {
-		err = verify.Verifier{}.CheckAll(ctx, entries, report) // malformed files need no PostgreSQL
+	for _, bin := range c.PgBin {
+		results.BeginServer()
+		if err := c.checkOn(ctx, bin, entries, results); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	return finish(results)
+}
+
+// finish ends the report, and gives the exit status that it calls for.
+func finish(results *report.Report) error {
+	switch tally, err := results.Finish(); {
+	case err != nil:
 		return err
-	}
-	fmt.Println(tally)
-	switch {
 	case tally.Invalid > 0:
 		return exitStatus(badInput)
 	case tally.Failed > 0:
@@ -58,56 +72,31 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *verifyCommand) check(ctx context.Context, verifier verify.Verifier, entries []*library.Entry, report func(verify.Result)) error {
-	if c.Update {
-		var leftAlone []*library.Entry
-		err := verifier.UpdateAll(ctx, entries, func(update verify.Update) {
-			if update.Failure != nil {
-				leftAlone = append(leftAlone, update.Entry)
-				report(verify.Result{Entry: update.Entry, Scenario: update.Entry.File.Scenarios[0], Failure: update.Failure})
-			} else if update.Changed {
-				fmt.Printf("wrote %s\n", update.Entry.Path)
-			}
-		})
-		if err != nil {
-			return err
-		}
-		entries = slices.DeleteFunc(entries, func(entry *library.Entry) bool { return slices.Contains(leftAlone, entry) })
+func (c *verifyCommand) checkOn(ctx context.Context, bin string, entries []*library.Entry, results *report.Report) error {
+	if !slices.ContainsFunc(entries, func(entry *library.Entry) bool { return entry.Err == nil }) {
+		return verify.Verifier{}.CheckAll(ctx, entries, results.Add) // malformed files need no PostgreSQL
 	}
-	return verifier.CheckAll(ctx, entries, report)
-}
-
-// loadEntries reads each file once, however many of the paths lead to it.
-func loadEntries(paths []string) ([]*library.Entry, error) {
-	if len(paths) == 0 {
-		paths = []string{""}
-	}
-	var entries []*library.Entry
-	seen := map[string]bool{}
-	for _, path := range paths {
-		found, err := openLibrary(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range found.Entries() {
-			if absolute, _ := filepath.Abs(entry.Path); !seen[absolute] {
-				seen[absolute] = true
-				entries = append(entries, entry)
+	return withPool(ctx, sandbox.Options{Bin: bin, Offline: c.Offline, Superuser: c.Superuser, URL: c.DatabaseURL}, func(pool *sandbox.Pool) (err error) {
+		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout}
+		if c.Update {
+			if entries, err = update(ctx, verifier, entries, results); err != nil {
+				return err
 			}
 		}
-	}
-	if len(entries) == 0 {
-		return nil, errNoScenario
-	}
-	return entries, nil
+		return verifier.CheckAll(ctx, entries, results.Add)
+	})
 }
 
-var errNoScenario = errors.New("no scenario found; a scenario is a Markdown file with a block that opens with ```sql lockstep")
-
-// openLibrary reads a file or a folder, or with an empty path the built-in course.
-func openLibrary(path string) (*library.Library, error) {
-	if path == "" {
-		return library.Load(scenarios.Files, "scenarios")
-	}
-	return library.Open(path)
+// update reports the files that had to be left alone, and returns the others.
+func update(ctx context.Context, verifier verify.Verifier, entries []*library.Entry, results *report.Report) ([]*library.Entry, error) {
+	var leftAlone []*library.Entry
+	err := verifier.UpdateAll(ctx, entries, func(update verify.Update) {
+		if update.Failure != nil {
+			leftAlone = append(leftAlone, update.Entry)
+			results.Add(verify.Result{Entry: update.Entry, Scenario: update.Entry.File.Scenarios[0], Version: verifier.Pool.Version, Failure: update.Failure})
+		} else if update.Changed {
+			fmt.Fprintf(results.Prose(), "wrote %s\n", update.Entry.Path)
+		}
+	})
+	return slices.DeleteFunc(entries, func(entry *library.Entry) bool { return slices.Contains(leftAlone, entry) }), err
 }

@@ -91,7 +91,7 @@ func (v *venue) withHand(ctx context.Context, work func() error) (err error) {
 }
 
 func (v *venue) prepare(ctx context.Context) error {
-	if v.isReady || v.box != nil && v.reuse(ctx) == nil {
+	if v.isReady || v.box != nil && v.options.Pool.OwnsOnlyItsObjects() && v.reuse(ctx) == nil {
 		return nil
 	}
 	v.close()

@@ -21,6 +21,8 @@ type Installation struct {
 	Version string
 	Major   int
 	minor   int
+	// IsBorrowed is true for a running server of somebody else's, which has no Bin.
+	IsBorrowed bool
 }
 
 // usualFolders are where Debian, Red Hat, Homebrew and Postgres.app install.

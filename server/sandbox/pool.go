@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
 )
@@ -15,6 +13,10 @@ type Options struct {
 	// Bin is the folder of its programs. If empty, the newest installed is found, or one is downloaded.
 	Bin     string
 	Offline bool
+	// Superuser makes the learner one. It is for trusted files.
+	Superuser bool
+	// URL names a running server to borrow scratch databases from, instead of starting any.
+	URL string
 	// Spares is how many servers are kept started ahead.
 	Spares int
 	// Progress gets the download's progress line. It may be nil.
@@ -27,18 +29,21 @@ var ErrClosed = errors.New("Lockstep is shutting down") //nolint:staticcheck // 
 // Pool hands out sandboxes. It is safe for concurrent use.
 type Pool struct {
 	Installation
-	user      account
-	workspace *workspace
-	template  template
+	user        account
+	workspace   *workspace
+	template    template
+	lender      *lender
+	isSuperuser bool
 
 	life   context.Context
 	end    context.CancelFunc
 	spares chan *Sandbox
 	serial atomic.Int64
 	inUse  atomic.Int64
-	// mu orders additions to open against Close.
-	mu   sync.Mutex
-	open sync.WaitGroup
+	// mu orders additions to open against Close, and guards leftovers.
+	mu        sync.Mutex
+	open      sync.WaitGroup
+	leftovers error
 }
 
 // NewPool finds PostgreSQL and prepares its template.
@@ -46,19 +51,15 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	p := &Pool{spares: make(chan *Sandbox)}
+	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser}
 	var err error
-	if p.user, err = serverAccount(); err != nil {
-		return nil, err
+	if options.URL != "" {
+		p.lender, p.Installation, err = borrow(ctx, options.URL)
+	} else {
+		err = p.prepare(ctx, options)
 	}
-	if p.Installation, err = findInstallation(ctx, options, p.user); err != nil {
+	if err != nil {
 		return nil, err
-	}
-	if p.workspace, err = newWorkspace(p.user); err != nil {
-		return nil, err
-	}
-	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path); err != nil {
-		return nil, errors.Join(err, p.workspace.remove())
 	}
 	p.life, p.end = context.WithCancel(context.Background())
 	for range options.Spares {
@@ -67,10 +68,35 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	return p, nil
 }
 
+func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
+	if p.user, err = serverAccount(); err != nil {
+		return err
+	}
+	if p.Installation, err = findInstallation(ctx, options, p.user); err != nil {
+		return err
+	}
+	if p.workspace, err = newWorkspace(p.user); err != nil {
+		return err
+	}
+	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, bootstrap(options.Superuser)); err != nil {
+		return errors.Join(err, p.workspace.remove())
+	}
+	return nil
+}
+
+// OwnsOnlyItsObjects is true if all that the learner can make goes with DROP OWNED, and nothing else does.
+func (p *Pool) OwnsOnlyItsObjects() bool { return !p.IsBorrowed && !p.isSuperuser }
+
+func (p *Pool) noteLeftover(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leftovers = errors.Join(p.leftovers, err)
+}
+
 // keepSpare holds one started server until somebody takes it, then starts the next.
 func (p *Pool) keepSpare() {
 	for p.life.Err() == nil {
-		spare, err := p.start(p.life, p.nextFolder())
+		spare, err := p.start(p.life)
 		if err != nil {
 			// Take will meet the same fault and report it; nil tells us when it is worth another try.
 			spare = nil
@@ -83,10 +109,6 @@ func (p *Pool) keepSpare() {
 			}
 		}
 	}
-}
-
-func (p *Pool) nextFolder() string {
-	return filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
 }
 
 // Take returns a server that nobody has used, a spare if one is ready. The caller closes it.
@@ -106,16 +128,16 @@ func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox) (*Sandbox, erro
 	s := liveSpare(spares)
 	if s == nil {
 		var err error
-		if s, err = p.start(ctx, p.nextFolder()); err != nil {
+		if s, err = p.start(ctx); err != nil {
 			p.open.Done()
 			return nil, err
 		}
 	}
 	p.inUse.Add(1)
-	s.release = sync.OnceFunc(func() {
+	s.release = func() {
 		p.inUse.Add(-1)
 		p.open.Done()
-	})
+	}
 	return s, nil
 }
 
@@ -149,5 +171,8 @@ func (p *Pool) Close() error {
 	p.end()
 	p.mu.Unlock()
 	p.open.Wait()
+	if p.IsBorrowed {
+		return p.leftovers
+	}
 	return p.workspace.remove()
 }

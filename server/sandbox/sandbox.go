@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -29,13 +30,17 @@ type Sandbox struct {
 	Installation
 	// Observer is the connection that watches locks. It is no superuser, and sessions cannot end it.
 	Observer *pgx.Conn
+	// UnloggedCheckAfter is the deadlock_timeout of a server whose checks CheckedAt cannot tell of, or else 0.
+	UnloggedCheckAfter time.Duration
 
-	folder  string
-	log     *serverLog
-	stop    context.CancelFunc
-	stopped chan struct{}
-	exit    error
-	release func()
+	connection func(role, database string) (*pgx.ConnConfig, error)
+	folder     string
+	log        *serverLog
+	stopped    chan struct{}
+	exit       error
+	// remove ends the server or drops the database, and release tells the pool. release may be nil.
+	remove, release func()
+	closing         sync.Once
 }
 
 // baseConfig ignores the PG* variables and password file that pgx would otherwise read.
@@ -50,14 +55,24 @@ var baseConfig = sync.OnceValues(func() (*pgx.ConnConfig, error) {
 	return pgx.ParseConfig("host=/ user=learner password=unused sslmode=disable")
 })
 
-func (p *Pool) start(ctx context.Context, folder string) (*Sandbox, error) {
+func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
+	if p.IsBorrowed {
+		return p.startBorrowed(ctx)
+	}
+	folder := filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
 	ctx, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
 	if err := slices.Concat(p.template, configuration(p.Installation, folder)).write(folder, p.user); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
 	}
 	life, stop := context.WithCancel(p.life)
-	s := &Sandbox{Installation: p.Installation, folder: folder, log: newServerLog(), stop: stop, stopped: make(chan struct{}), release: func() {}}
+	s := &Sandbox{Installation: p.Installation, folder: folder, log: newServerLog(), stopped: make(chan struct{})}
+	s.connection = s.overSocket
+	s.remove = func() {
+		stop()
+		<-s.stopped
+		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
+	}
 	cmd := p.user.command(life, filepath.Join(p.Bin, "postgres"), "-D", folder)
 	cmd.Stderr, cmd.WaitDelay = s.log, stopDeadline
 	go func() {
@@ -80,22 +95,23 @@ func (p *Pool) start(ctx context.Context, folder string) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) config(role, database, application string) (*pgx.ConnConfig, error) {
+func (s *Sandbox) overSocket(role, database string) (*pgx.ConnConfig, error) {
 	base, err := baseConfig()
 	if err != nil {
 		return nil, err
 	}
 	config := base.Copy()
 	config.Host, config.User, config.Database = s.folder, role, database
-	config.RuntimeParams = map[string]string{"application_name": application}
+	config.RuntimeParams = map[string]string{}
 	return config, nil
 }
 
 func (s *Sandbox) connectObserver(ctx context.Context) error {
-	config, err := s.config(observerRole, Database, "lockstep observer")
+	config, err := s.connection(observerRole, Database)
 	if err != nil {
 		return err
 	}
+	config.RuntimeParams["application_name"] = "lockstep observer"
 	// The observer runs none of the learner's code, and gives up rather than queue behind a session.
 	config.RuntimeParams["search_path"] = "pg_catalog, pg_temp"
 	config.RuntimeParams["row_security"] = "off"
@@ -106,10 +122,11 @@ func (s *Sandbox) connectObserver(ctx context.Context) error {
 
 // SessionConfig says how to connect as the learner.
 func (s *Sandbox) SessionConfig(database, application string) (*pgconn.Config, error) {
-	config, err := s.config(learnerRole, database, application)
+	config, err := s.connection(learnerRole, database)
 	if err != nil {
 		return nil, err
 	}
+	config.RuntimeParams["application_name"] = application
 	return &config.Config, nil
 }
 
@@ -147,12 +164,14 @@ func (s *Sandbox) Stopped() <-chan struct{} { return s.stopped }
 
 // Close stops the server and removes its folder. It is safe to call twice.
 func (s *Sandbox) Close() {
-	s.stop()
-	<-s.stopped
-	if s.Observer != nil {
-		_ = s.Observer.Close(context.Background()) // its server is gone
-		<-s.Observer.PgConn().CleanupDone()
-	}
-	_ = os.RemoveAll(s.folder) // Pool.Close tries again, and reports
-	s.release()
+	s.closing.Do(func() {
+		s.remove()
+		if s.Observer != nil {
+			_ = s.Observer.Close(context.Background()) // its server or database is gone
+			<-s.Observer.PgConn().CleanupDone()
+		}
+		if s.release != nil {
+			s.release()
+		}
+	})
 }

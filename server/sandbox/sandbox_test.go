@@ -47,7 +47,7 @@ func TestLearnerHasNoWayOut(t *testing.T) {
 			t.Errorf("%s: got %v, want 42501", sql, err)
 		}
 	}
-	if _, err := pgconn.ConnectConfig(t.Context(), &must(box.config("postgres", Database, "A")).Config); err == nil || !strings.Contains(err.Error(), "pg_hba.conf") {
+	if _, err := pgconn.ConnectConfig(t.Context(), &must(box.connection("postgres", Database)).Config); err == nil || !strings.Contains(err.Error(), "pg_hba.conf") {
 		t.Errorf("the superuser's login gave %v", err)
 	}
 }

@@ -17,14 +17,19 @@ import (
 
 var initdbArgs = []string{"--username=postgres", "--auth=reject", "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync"}
 
-// bootstrap is run in single-user mode, one statement to a line.
-var bootstrap = []struct{ database, sql string }{
-	{"postgres", `
-CREATE ROLE learner LOGIN
-CREATE ROLE lockstep_observer LOGIN CREATEDB IN ROLE learner, pg_signal_backend
+// bootstrapStep is run in single-user mode, one statement to a line.
+type bootstrapStep struct{ database, sql string }
+
+func bootstrap(isSuperuser bool) []bootstrapStep {
+	// The observer must be able to read whatever the learner makes.
+	rank := map[bool]string{true: "SUPERUSER", false: "NOSUPERUSER"}[isSuperuser]
+	return []bootstrapStep{
+		{"postgres", `
+CREATE ROLE learner LOGIN ` + rank + `
+CREATE ROLE lockstep_observer LOGIN CREATEDB ` + rank + ` IN ROLE learner, pg_signal_backend
 CREATE DATABASE lockstep OWNER learner
 `},
-	{Database, `
+		{Database, `
 ALTER DATABASE template0 IS_TEMPLATE false
 ALTER DATABASE template1 IS_TEMPLATE false
 DROP DATABASE template0
@@ -32,6 +37,7 @@ DROP DATABASE template1
 DROP DATABASE postgres
 VACUUM FREEZE
 `},
+	}
 }
 
 // template is a fresh data folder, held in memory. Parents come before their contents.
@@ -45,12 +51,12 @@ type templateEntry struct {
 
 // loadTemplate reads the template for this build of PostgreSQL from the cache, or makes it.
 // The cache is one file that appears whole, so runs that start together need no lock.
-func loadTemplate(ctx context.Context, install Installation, user account, scratch string) (template, error) {
+func loadTemplate(ctx context.Context, install Installation, user account, scratch string, steps []bootstrapStep) (template, error) {
 	program, err := os.Stat(filepath.Join(install.Bin, "postgres"))
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256(fmt.Append(nil, install, program.Size(), program.ModTime().UnixNano(), initdbArgs, bootstrap))
+	key := sha256.Sum256(fmt.Append(nil, install, program.Size(), program.ModTime().UnixNano(), initdbArgs, steps))
 	cached := filepath.Join(cacheFolder(), fmt.Sprintf("template-%s-%x", install.Version, key[:8]))
 	var t template
 	if file, err := os.Open(cached); err == nil {
@@ -58,7 +64,7 @@ func loadTemplate(ctx context.Context, install Installation, user account, scrat
 			return t, nil
 		}
 	}
-	if t, err = makeTemplate(ctx, install, user, filepath.Join(scratch, "template")); err != nil {
+	if t, err = makeTemplate(ctx, install, user, filepath.Join(scratch, "template"), steps); err != nil {
 		return nil, err
 	}
 	var encoded bytes.Buffer
@@ -72,7 +78,7 @@ func loadTemplate(ctx context.Context, install Installation, user account, scrat
 	return t, nil
 }
 
-func makeTemplate(ctx context.Context, install Installation, user account, folder string) (template, error) {
+func makeTemplate(ctx context.Context, install Installation, user account, folder string, steps []bootstrapStep) (template, error) {
 	if err := errors.Join(os.Mkdir(folder, 0o700), user.give(folder)); err != nil {
 		return nil, err
 	}
@@ -89,7 +95,7 @@ func makeTemplate(ctx context.Context, install Installation, user account, folde
 	if err := run("", "initdb", append([]string{"--pgdata", folder}, initdbArgs...)...); err != nil {
 		return nil, err
 	}
-	for _, step := range bootstrap {
+	for _, step := range steps {
 		err := run(step.sql, "postgres", "--single", "-F", "-D", folder,
 			"-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap", step.database)
 		if err != nil {

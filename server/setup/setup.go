@@ -15,6 +15,9 @@ func Unmet(s *scenario.Scenario, install sandbox.Installation) string {
 	if s.Requires > install.Major {
 		return fmt.Sprintf("it requires PostgreSQL %d, and this is %s", s.Requires, install.Version)
 	}
+	if install.IsBorrowed && len(s.Databases) > 0 {
+		return "it needs more databases, which only a private server has"
+	}
 	return ""
 }
 

@@ -172,6 +172,9 @@ func (s *Stage) sendStatement(ctx context.Context, target *session, action scrip
 			return err
 		}
 	}
+	if err := s.awaitChecks(ctx); err != nil {
+		return err
+	}
 	if action.SQL != "" {
 		target.lastSQL = target.variables.Fill(action.SQL)
 	}

@@ -45,6 +45,8 @@ type exchange struct {
 	// wait is what blocked it when we last looked; waitingSince is when a Waiting event said so.
 	wait         *Wait
 	waitingSince time.Time
+	// waitStart is the server's time of its last wait, and waitSeen ours.
+	waitStart, waitSeen time.Time
 	// awaitsSnapshot is true if the last look found it in a DEFERRABLE wait.
 	awaitsSnapshot bool
 	heldUntil      time.Time

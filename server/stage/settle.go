@@ -116,7 +116,7 @@ func (s *Stage) look(ctx context.Context) (sight, error) {
 			continue
 		}
 		checkedAt[target] = s.box.CheckedAt(target.conn.pid)
-		mayWait := !checkedAt[target].Before(target.current.sentAt) || target.current.awaitsSnapshot
+		mayWait := !checkedAt[target].Before(target.current.sentAt) || target.current.awaitsSnapshot || !s.readsLog()
 		if !target.background && (!mayWait || now.Before(target.current.heldUntil)) && !view.wasPoll {
 			return sight{}, nil
 		}
@@ -147,7 +147,8 @@ func (s *Stage) confirmedWait(ctx context.Context, target *session, checkedAt ti
 	case current.isLeaving():
 	case row != nil:
 		current.awaitsSnapshot = false
-		if since := row.waitStart; since != nil && len(row.blockers) > 0 && (!checkedAt.Before(*since) || time.Since(*since) > checkOverdue) {
+		if since := row.waitStart; since != nil && len(row.blockers) > 0 && s.isPastItsCheck(row, checkedAt, view.locks) {
+			current.noteWait(*since)
 			wait = s.describeWait(ctx, view.locks, row)
 		}
 	case view.wasPoll || current.awaitsSnapshot:
@@ -168,6 +169,13 @@ func (s *Stage) confirmedWait(ctx context.Context, target *session, checkedAt ti
 		return nil, nil
 	}
 	return wait, nil
+}
+
+func (s *Stage) isPastItsCheck(wanted *lockRow, checkedAt time.Time, table *lockTable) bool {
+	if !s.readsLog() {
+		return !table.isInCycle(wanted.pid)
+	}
+	return !checkedAt.Before(*wanted.waitStart) || time.Since(*wanted.waitStart) > checkOverdue
 }
 
 func (s *Stage) reportWaits() {

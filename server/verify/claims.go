@@ -12,7 +12,7 @@ import (
 	"lockstep/server/scenario"
 )
 
-// yieldingSlowdown is how much longer a search may take when it gives way to other work.
+// yieldingSlowdown is how much longer a search may take when it gives way to other work, or must sit out deadlock checks.
 const yieldingSlowdown = 8
 
 // search stops early once isDecided says that more orders cannot change the verdict.
@@ -21,7 +21,7 @@ func (v Verifier) search(ctx context.Context, s *scenario.Scenario, isDecided fu
 		Pool: v.Pool, MaxOrders: math.MaxInt, Timeout: v.Deadline, Servers: min(2, runtime.GOMAXPROCS(0)), SkipRows: true, Turnstile: v.Turnstile,
 		OnOrder: func(_ *explore.Order, _ *explore.Outcome, sofar *explore.Report) bool { return !isDecided(sofar) },
 	}
-	if v.Turnstile != nil {
+	if v.Turnstile != nil || v.Pool.IsBorrowed {
 		options.Servers, options.Timeout = 1, yieldingSlowdown*v.Deadline
 	}
 	report, err := explore.Search(ctx, s, options)

@@ -31,18 +31,6 @@ type Verifier struct {
 	BeforeStep func()
 }
 
-// Failure is a scenario that does not hold, at the line that says otherwise.
-type Failure struct {
-	Line    int
-	Message string
-	// Expected and Actual are both empty unless the output differs.
-	Expected, Actual string
-	// Detail is more to read, printed as it is.
-	Detail string
-}
-
-func (f *Failure) Error() string { return fmt.Sprintf("%d: %s", f.Line, f.Message) }
-
 // comparison says whether a run stops where its output differs from the file.
 type comparison bool
 
@@ -125,7 +113,7 @@ func (p *player) step(ctx context.Context, index int) error {
 		return nil
 	}
 	if !output.Matches(step.Expected) {
-		return &Failure{Line: step.Line, Message: step.Headline() + " did not give what the file expects", Expected: step.Written(), Actual: output.String()}
+		return &Failure{Line: step.Line, Message: step.Headline() + " did not give what the file expects", Expected: step.Written(), Actual: output.String(), Diff: output.Diff(step.Expected)}
 	}
 	return checkPrediction(p.scenario.PredictionAt(index), output, p.stage)
 }

@@ -82,7 +82,7 @@ func (v Verifier) UpdateAll(ctx context.Context, entries []*library.Entry, repor
 			return Update{Entry: entry, Changed: changed}, err
 		})
 	}
-	return inOrder(ctx, jobs, report)
+	return inOrder(ctx, v.atOnce(), jobs, report)
 }
 
 func (v Verifier) update(ctx context.Context, entry *library.Entry) (bool, error) {

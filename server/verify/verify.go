@@ -13,20 +13,9 @@ import (
 	"lockstep/server/setup"
 )
 
-// Result is the verdict on one scenario, or on a file that cannot be read.
-type Result struct {
-	Entry *library.Entry
-	// Scenario is nil for a file that cannot be read.
-	Scenario *scenario.Scenario
-	// Skipped says why the scenario was not run.
-	Skipped  string
-	Failure  *Failure
-	Duration time.Duration
-}
-
 // Check verifies one scenario. An error means that it could not be tried.
 func (v Verifier) Check(ctx context.Context, s *scenario.Scenario) (Result, error) {
-	result := Result{Scenario: s, Skipped: setup.Unmet(s, v.Pool.Installation)}
+	result := Result{Scenario: s, Version: v.Pool.Version, Skipped: setup.Unmet(s, v.Pool.Installation)}
 	if result.Skipped != "" {
 		return result, nil
 	}
@@ -67,13 +56,21 @@ func (v Verifier) CheckAll(ctx context.Context, entries []*library.Entry, report
 			})
 		}
 	}
-	return inOrder(ctx, jobs, report)
+	return inOrder(ctx, v.atOnce(), jobs, report)
+}
+
+// atOnce is how many scenarios run together. On a borrowed server they would see each other's locks.
+func (v Verifier) atOnce() int {
+	if v.Pool == nil || v.Pool.IsBorrowed {
+		return 1
+	}
+	return 2 * runtime.GOMAXPROCS(0) // a scenario spends much of its time waiting
 }
 
 // inOrder runs jobs in parallel. It reports each result once all before it have been reported.
-func inOrder[T any](ctx context.Context, jobs []func(context.Context) (T, error), report func(T)) error {
+func inOrder[T any](ctx context.Context, atOnce int, jobs []func(context.Context) (T, error), report func(T)) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(1 + 2*runtime.GOMAXPROCS(0)) // a scenario spends much of its time waiting
+	group.SetLimit(1 + atOnce)
 	results := make([]chan T, len(jobs))
 	for i := range results {
 		results[i] = make(chan T, 1)

@@ -54,8 +54,7 @@ func passesInOrder(t *testing.T, entries []*library.Entry) {
 	var reported []*library.Entry
 	err := verifier().CheckAll(t.Context(), entries, func(result Result) {
 		if reported = append(reported, result.Entry); result.Failure != nil {
-			result.Print(t.Output())
-			t.Fail()
+			t.Errorf("%s:%v\n%s%s", result.Entry.Path, result.Failure, result.Failure.Diff, result.Failure.Detail)
 		}
 	})
 	if err != nil || len(entries) == 0 || !slices.Equal(slices.Compact(reported), entries) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -41,4 +42,17 @@ func Take(tb testing.TB) *sandbox.Sandbox {
 	}
 	tb.Cleanup(box.Close)
 	return box
+}
+
+// Eventually waits, for a minute at most, until a condition holds.
+func Eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	deadline := time.After(time.Minute)
+	for tick := time.Tick(5 * time.Millisecond); !holds(); {
+		select {
+		case <-tick:
+		case <-deadline:
+			tb.Fatal("gave up waiting until " + what)
+		}
+	}
 }

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"path/filepath"
+
+	"lockstep/scenarios"
+	"lockstep/server/library"
+)
+
+// loadEntries reads each file once, however many of the paths lead to it.
+func loadEntries(paths []string) ([]*library.Entry, error) {
+	if len(paths) == 0 {
+		paths = []string{""}
+	}
+	var entries []*library.Entry
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found, err := openLibrary(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range found.Entries() {
+			if absolute, _ := filepath.Abs(entry.Path); !seen[absolute] {
+				seen[absolute] = true
+				entries = append(entries, entry)
+			}
+		}
+	}
+	if len(entries) == 0 {
+		return nil, errNoScenario
+	}
+	return entries, nil
+}
+
+var errNoScenario = errors.New("no scenario found; a scenario is a Markdown file with a block that opens with ```sql lockstep")
+
+// openLibrary reads a file or a folder, or with an empty path the built-in course.
+func openLibrary(path string) (*library.Library, error) {
+	if path == "" {
+		return library.Load(scenarios.Files, "scenarios")
+	}
+	return library.Open(path)
+}
