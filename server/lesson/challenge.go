@@ -1,6 +1,8 @@
 package lesson
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"lockstep/server/scenario"
@@ -40,6 +42,27 @@ func withoutLeadingComments(sql string) string {
 	}
 	return sql
 }
+
+// withoutClaimBlocks takes the claims out of a challenge's prose, since its page lists them.
+func withoutClaimBlocks(s *scenario.Scenario, source string) *scenario.Scenario {
+	lines := strings.Split(source, "\n")
+	var deletions []string
+	for _, claim := range s.Claims {
+		rest := lines[claim.Line-1:]
+		last := 1 + slices.IndexFunc(rest[1:], closingFence.MatchString)
+		deletions = append(deletions, strings.Join(rest[:last+1], "\n"), "")
+	}
+	without := strings.NewReplacer(deletions...).Replace
+	told, challenge := *s, *s.Challenge
+	challenge.Story, challenge.Briefing = without(challenge.Story), without(challenge.Briefing)
+	told.Challenge, told.Closing, told.Blocks = &challenge, without(s.Closing), slices.Clone(s.Blocks)
+	for i, block := range told.Blocks {
+		told.Blocks[i].Story = without(block.Story)
+	}
+	return &told
+}
+
+var closingFence = regexp.MustCompile("^[ \t>]*(```+|~~~+)[ \t]*$")
 
 func newChallenge(source *scenario.Challenge, prose *prose) *Challenge {
 	if source == nil {

@@ -76,6 +76,9 @@ type Link struct {
 // New builds a part, from 1, of an entry that has a File with that part.
 func New(from *library.Library, entry *library.Entry, part int) *Lesson {
 	source := entry.File.Scenarios[part-1]
+	if source.Challenge != nil {
+		source = withoutClaimBlocks(source, entry.File.Source)
+	}
 	prose := newProse(from, entry.ID)
 	l := &Lesson{
 		ID: entry.ID, Title: Title(entry), Part: part, Parts: len(entry.File.Scenarios),

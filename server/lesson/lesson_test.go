@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -88,6 +89,49 @@ The end.
 		`"first":0,"end":1}],"closing":"<p>The end.</p>"}` + "\n"
 	if got.String() != want {
 		t.Errorf("got\n%swant\n%s", got.String(), want)
+	}
+}
+
+func TestChallengeListsItsClaimsApartFromItsProse(t *testing.T) {
+	files := load(t, map[string]string{"add.md": `Before.
+
+~~~sql lockstep starter
+SELECT 1;
+~~~
+
+Between.
+
+~~~sql lockstep always
+-- It is <true>.
+SELECT true;
+~~~
+
+> **Hint:** Try *two*.
+
+~~~sql lockstep solution
+SELECT 2;
+~~~
+
+After.
+
+> ~~~sql lockstep sometimes
+> SELECT false;
+> ~~~
+`})
+	got := New(files, files.Find("add"), 1)
+	challenge := &Challenge{
+		Story: "<p>Before.</p>", Briefing: "<p>Between.</p>", Workers: []string{"A", "B"},
+		Starter: "SELECT 1;", Solution: "SELECT 2;", Hints: []HTML{"Try <em>two</em>."},
+	}
+	if !reflect.DeepEqual(got.Challenge, challenge) || got.Closing != "<p>After.</p>" {
+		t.Errorf("got %+v and the closing %s, want %+v", got.Challenge, got.Closing, challenge)
+	}
+	claims := []Claim{{Kind: "always", Text: "It is <true>.", SQL: "SELECT true;"}, {Kind: "sometimes", SQL: "SELECT false;"}}
+	if !reflect.DeepEqual(got.Claims, claims) {
+		t.Errorf("the claims are %+v, want %+v", got.Claims, claims)
+	}
+	if briefing := files.Find("add").File.Scenarios[0].Challenge.Briefing; !strings.Contains(briefing, "SELECT true") {
+		t.Errorf("the library's own scenario was changed: %q", briefing)
 	}
 }
 

@@ -4,8 +4,8 @@ import { KindMark } from "./GroupView";
 
 interface Props {
   choice: Choice;
-  onPicture(): void;
-  /** Other ways out. */
+  onPicture?(): void;
+  /** More buttons. */
   children?: ComponentChildren;
 }
 
@@ -17,10 +17,14 @@ export function OrderBanner({ choice, onPicture, children }: Props) {
       <p>
         {choice.title} {choice.order.raced && "This order is raced, so the replay may go the other way."}
       </p>
-      <button type="button" class="link" onClick={onPicture}>
-        Back to every order
-      </button>
-      {children}
+      <div>
+        {onPicture && (
+          <button type="button" class="link" onClick={onPicture}>
+            Back to every order
+          </button>
+        )}
+        {children}
+      </div>
     </div>
   );
 }

@@ -96,16 +96,23 @@ export function Picture({ search, cast: known, onChoose }: Props) {
   );
 }
 
+/** How a claim has fared. It is blank while that is open, or before any search. */
+export function ClaimMark({ search, index }: { search?: Search; index: number }) {
+  const isGood = search && findingOf(search, index).isGood;
+  if (isGood === undefined) return <span class="kind-mark" />;
+  const goodKind = search?.claims[index]?.kind === "always" ? "fine" : "marked";
+  return <KindMark kind={isGood ? goodKind : "broken"} />;
+}
+
 function Finding({ search, index, onChoose }: Omit<Props, "cast"> & { index: number }) {
   const claim = search.claims[index];
   const witness = useMemo(() => witnessOf(search, index), [search.result, index]);
   if (!claim) return null;
-  const { words, isGood } = findingOf(search, index);
+  const { words } = findingOf(search, index);
   const fault = search.result?.claims[index]?.fault;
-  const goodKind = claim.kind === "always" ? "fine" : "marked";
   return (
     <div class="finding">
-      {isGood === undefined ? <span class="kind-mark" /> : <KindMark kind={isGood ? goodKind : "broken"} />}
+      <ClaimMark search={search} index={index} />
       <div>
         <p class="claim-text">{claim.text || <code>{claim.sql}</code>}</p>
         <p>

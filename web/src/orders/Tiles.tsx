@@ -28,7 +28,7 @@ function measure({ orders, mostTurns }: Search, lanes: number) {
     const side = orders > 8000 ? 5 : orders > 2000 ? 7 : 11;
     return { width: side, height: side, gap: side > 5 ? 2 : 1, turnHeight: 0 };
   }
-  const turnHeight = Math.max(2, Math.min(7, Math.floor((orders > 100 ? 32 : 56) / Math.max(mostTurns, 1))));
+  const turnHeight = Math.max(2, Math.min(7, Math.floor((orders > 60 ? 36 : 56) / Math.max(mostTurns, 1))));
   const gap = 4;
   const around = 2 * padding + gap;
   return { width: lanes * laneWidth + around, height: Math.max(mostTurns, 2) * turnHeight + around, gap, turnHeight };
@@ -44,6 +44,8 @@ export function Tiles({ search, cast, orders, kind, label, selected, onSelect, o
   const corner = (place: number) => ({ x: (place % columns) * width, y: Math.floor(place / columns) * height });
   const end = corner(orders.length);
   const tile = { width: width - gap, height: height - gap };
+  // A broken order has a folded corner.
+  const fold = Math.min(tile.width, 9);
 
   const turnsOfLane = cast.map(() => "");
   for (const [place, order] of turnHeight > 0 ? orders.entries() : []) {
@@ -90,7 +92,7 @@ export function Tiles({ search, cast, orders, kind, label, selected, onSelect, o
       <svg width="100%" height={room > 0 ? Math.ceil(orders.length / columns) * height : 0} aria-hidden="true">
         <pattern id={patternId} width={width} height={height} patternUnits="userSpaceOnUse">
           <rect class="tile" x={0.5} y={0.5} width={tile.width - 1} height={tile.height - 1} rx={gap - 1} />
-          {kind === "broken" && <path class="strike" d={`M0.5 ${tile.height - 0.5}L${tile.width - 0.5} 0.5`} />}
+          {kind === "broken" && <path class="strike" d={`M${tile.width} ${tile.height}h${-fold}l${fold} ${-fold}z`} />}
         </pattern>
         <path fill={`url(#${patternId})`} d={`M0 0H${columns * width}V${end.y}H${end.x}v${height}H0z`} />
         {turnsOfLane.map((path, lane) => path && <path class={`turns lane-${lane}`} d={path} />)}

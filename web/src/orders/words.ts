@@ -60,6 +60,7 @@ export function findingOf(search: Search, index: number): { words: string; isGoo
     if (trueIn > 0) return { words: `Happens in ${number(trueIn)} of ${tried}.`, isGood: true };
     return isComplete ? { words: `Happens in none of ${tried}.`, isGood: false } : { words: `Not seen in ${tried}.` };
   }
+  if (falseIn > 0 && isComplete && search.orders === 1) return { words: "The only order breaks it.", isGood: false };
   if (falseIn > 0) {
     return { words: `${number(falseIn)} of ${tried} ${falseIn === 1 ? "breaks" : "break"} it.`, isGood: false };
   }
@@ -74,7 +75,8 @@ export function extentOf(search: Search): string {
   if (!result) return search.orders > 0 ? `Cut off after ${orders(search.orders)}.` : "Nothing was run.";
   if (result.complete) {
     if (result.orders === 1) return "There is only one order.";
-    const endings = `${groups.some((group) => group.outcome.mixed) ? "over 100" : groups.length} different ways`;
+    const apart = groups.filter((group) => !group.outcome.mixed).length;
+    const endings = `${apart < groups.length ? "over " : ""}${apart} different ways`;
     return `All ${orders(result.orders)} ran. They end ${groups.length === 1 ? "alike" : `in ${endings}`}.`;
   }
   if (isStopped || !budget) return `Stopped after ${orders(result.orders)}.`;
@@ -98,10 +100,10 @@ export function caveatsOf({ result, isRunning, orders: tried }: Search): string[
   ].filter((caveat) => typeof caveat === "string");
 }
 
-/** The errors that some session gets whatever the order, which are therefore no race. */
+/** The errors that some session got in every order tried. */
 export function constantErrors({ groups, isRunning }: Search): SessionError[] {
-  if (isRunning) return [];
-  const [first, ...others] = groups.filter((group) => !group.outcome.mixed).map((group) => group.outcome.errors);
+  if (isRunning || groups.some((group) => group.outcome.mixed)) return [];
+  const [first, ...others] = groups.map((group) => group.outcome.errors);
   const like = (error: SessionError) => (other: SessionError) =>
     other.code === error.code && other.message === error.message;
   return (first ?? []).filter(

@@ -1,0 +1,113 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Block, Challenge, Lesson } from "../lesson/model";
+import { Phrase, Prose } from "../lesson/Prose";
+import { ClaimMark } from "../orders/Picture";
+import { claimText, findingOf } from "../orders/words";
+import { type Cast, laneClass, Named } from "../stage/cast";
+import { Sql } from "../stage/Sql";
+import { Scroller } from "../ui/Scroller";
+import { Editor } from "./Editor";
+import type { ChallengeState } from "./useChallenge";
+
+interface Props {
+  lesson: Lesson;
+  challenge: Challenge;
+  state: ChallengeState;
+  cast: Cast;
+  hintsShown: number;
+  showsSolution: boolean;
+}
+
+/** The challenge as its author tells it, with the editor in the starter's place. */
+export function Brief({ lesson, challenge, state, cast, hintsShown, showsSolution }: Props) {
+  const { search, draft } = state;
+  const checked = search?.result && !state.isStale ? search : undefined;
+  const prose = (html: string) => html && <Prose html={html} cast={cast} isCurrent />;
+  const fixed = (block: Block) => (
+    <>
+      {prose(block.story)}
+      <FixedSteps lesson={lesson} block={block} cast={cast} />
+    </>
+  );
+  return (
+    <section class="brief" aria-label="Challenge">
+      <Scroller label="The challenge and your worker">
+        <p class="cap">Challenge{lesson.parts > 1 && ` · Part ${lesson.part} of ${lesson.parts}`}</p>
+        <h1>{lesson.title}</h1>
+        {lesson.blocks.filter((block) => block.first < challenge.at).map(fixed)}
+        {prose(challenge.story)}
+        <Editor
+          draft={draft}
+          starter={challenge.starter}
+          workers={challenge.workers}
+          faults={state.faults}
+          onCheck={state.check}
+        />
+        {lesson.blocks.filter((block) => block.first >= challenge.at).map(fixed)}
+        {prose(challenge.briefing)}
+        <h2 class="cap">To pass</h2>
+        <ul class="goals">
+          {lesson.claims?.map((claim, index) => (
+            <li>
+              <ClaimMark search={checked} index={index} />
+              <span>
+                {claimText(claim)} <small>{claim.kind === "always" ? "in every order" : "in some order"}</small>
+                {checked && <span class="sr">. {findingOf(checked, index).words}</span>}
+              </span>
+            </li>
+          ))}
+        </ul>
+        <div aria-live="polite">
+          {challenge.hints.slice(0, hintsShown).map((hint, index) => (
+            <Revealed key={index} title={`Hint ${index + 1} of ${challenge.hints.length}`}>
+              <p class="prose">
+                <Phrase html={hint} />
+              </p>
+            </Revealed>
+          ))}
+          {showsSolution && (
+            <Revealed key="solution" title="One solution">
+              <div class="solution">
+                <Sql sql={challenge.solution} />
+              </div>
+              <button type="button" class="link" onClick={() => draft.replace(challenge.solution)}>
+                {draft.text === challenge.solution ? "It is in the editor" : "Put it in the editor"}
+              </button>
+            </Revealed>
+          )}
+        </div>
+        {state.hasPassed && lesson.closing && <Revealed title="What to take away">{prose(lesson.closing)}</Revealed>}
+      </Scroller>
+    </section>
+  );
+}
+
+/** Steps that the learner cannot change, by session: their order across sessions is not fixed. */
+function FixedSteps({ lesson, block, cast }: { lesson: Lesson; block: Block; cast: Cast }) {
+  const steps = lesson.steps.slice(block.first, block.end);
+  return (
+    <div class="fixed-steps">
+      {[...new Set(steps.map((step) => step.session))].map((name) => (
+        <div class={laneClass(cast, name)}>
+          <Named cast={cast} name={name}>
+            {steps.map((step) => step.session === name && <Sql sql={step.sql} prompt={name} />)}
+          </Named>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Revealed({ title, children }: { title: string; children: ComponentChildren }) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, []);
+  return (
+    <div class="revealed" ref={box}>
+      <h2 class="cap">{title}</h2>
+      {children}
+    </div>
+  );
+}

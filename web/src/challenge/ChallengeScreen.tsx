@@ -1,0 +1,99 @@
+import { createPortal } from "preact";
+import { useState } from "preact/hooks";
+import type { Challenge, Lesson } from "../lesson/model";
+import type { Controller } from "../live/controller";
+import { Status } from "../live/Status";
+import { useRun } from "../live/useRun";
+import { castOf } from "../stage/cast";
+import { usePreference } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Brief } from "./Brief";
+import { Evidence } from "./Evidence";
+import { useChallenge } from "./useChallenge";
+import { Verdict } from "./Verdict";
+
+interface Props {
+  lesson: Lesson;
+  challenge: Challenge;
+  controller: Controller;
+  /** The element in the top bar that takes the tools. */
+  toolbar: HTMLElement;
+}
+
+export function ChallengeScreen({ lesson, challenge, controller, toolbar }: Props) {
+  const view = useRun(controller);
+  const state = useChallenge(lesson, challenge, view);
+  const { search } = state;
+  const cast = castOf(view.run, lesson.sessions);
+  const [isRaw, setRaw] = usePreference("raw", false);
+  const [hintsShown, setHintsShown] = useState(0);
+  const [showsSolution, setShowsSolution] = useState(false);
+  const hasHintsLeft = hintsShown < challenge.hints.length;
+
+  const tools = state.pane === "lanes" && (
+    <>
+      <Status view={view} />
+      <button type="button" class="wide" aria-pressed={isRaw} onClick={() => setRaw(!isRaw)}>
+        psql output
+      </button>
+    </>
+  );
+  return (
+    <div class="challenge">
+      {createPortal(tools, toolbar)}
+      <Brief
+        lesson={lesson}
+        challenge={challenge}
+        state={state}
+        cast={cast}
+        hintsShown={hintsShown}
+        showsSolution={showsSolution}
+      />
+      <div class="dock">
+        <div aria-live="polite">{search && <Verdict search={search} isStale={state.isStale} />}</div>
+        <div class="controls">
+          {challenge.hints.length > 0 && (
+            <button
+              type="button"
+              class="button"
+              aria-disabled={!hasHintsLeft}
+              onClick={() => hasHintsLeft && setHintsShown(hintsShown + 1)}
+            >
+              {hintsShown === 0 ? "Hint" : "Next hint"}
+            </button>
+          )}
+          <button
+            type="button"
+            class="button"
+            aria-expanded={showsSolution}
+            onClick={() => setShowsSolution(!showsSolution)}
+          >
+            Solution
+          </button>
+          <button
+            type="button"
+            class={state.hasPassed ? "button check" : "button check primary"}
+            aria-keyshortcuts="Control+Enter"
+            onClick={search?.isRunning ? state.stop : state.check}
+          >
+            <span>{search?.isRunning ? "Stop" : "Check"}</span>
+            {!search?.isRunning && (
+              <span class="wide" aria-hidden="true">
+                <kbd>Ctrl+Enter</kbd>
+              </span>
+            )}
+          </button>
+        </div>
+        {state.hasPassed && (
+          <div class="controls">
+            <a class="button primary" href={lesson.next?.url ?? "/"}>
+              <span>{lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios"}</span>
+              <Icon name="right" />
+            </a>
+          </div>
+        )}
+      </div>
+      <Evidence lesson={lesson} state={state} view={view} cast={cast} isRaw={isRaw} />
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { list } from "../run/words";
+import { Sql } from "../stage/Sql";
+import type { Fault } from "./faults";
+import type { Draft } from "./useDraft";
+
+interface Props {
+  draft: Draft;
+  starter: string;
+  workers: string[];
+  faults: Fault[];
+  onCheck(): void;
+}
+
+/** Longer text is edited without line numbers, which would slow each keystroke. */
+const mostNumberedCharacters = 10_000;
+
+/** A plain textarea over a copy of its text, which gives it height, line numbers and bold keywords. */
+export function Editor({ draft, starter, workers, faults, onCheck }: Props) {
+  const { text, undo } = draft;
+  const isNumbered = text.length <= mostNumberedCharacters;
+  const report = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (faults.length > 0) report.current?.scrollIntoView({ block: "nearest" });
+  }, [faults.length]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    onCheck();
+  };
+  return (
+    <div class="editor">
+      <div class="editor-head">
+        <label for="worker">
+          <b>Your worker</b>, run by {list(workers)}
+        </label>
+        <button
+          type="button"
+          class="link"
+          aria-disabled={!undo && text === starter}
+          onClick={undo ?? (() => draft.replace(starter))}
+        >
+          {undo ? "Bring back my text" : "Reset to the starter"}
+        </button>
+      </div>
+      <div class={isNumbered ? "editor-text numbered" : "editor-text"}>
+        {isNumbered && (
+          <div class="editor-lines" aria-hidden="true">
+            {text.split("\n").map((line, index) => (
+              <div class={faults.some((fault) => fault.line === index + 1) ? "faulty" : undefined}>
+                <Sql sql={line} />
+              </div>
+            ))}
+          </div>
+        )}
+        <textarea
+          id="worker"
+          value={text}
+          rows={isNumbered ? 1 : 16}
+          spellcheck={false}
+          autocapitalize="off"
+          autocomplete="off"
+          aria-invalid={faults.length > 0}
+          aria-describedby="worker-faults"
+          onInput={(event) => draft.edit(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      <div id="worker-faults" role="alert" ref={report}>
+        {faults.map(({ line, message }) => (
+          <p>
+            {line && <b>Line {line}: </b>}
+            {message}
+          </p>
+        ))}
+        {!draft.isSaved && <p>This browser cannot save the draft. Copy it before you leave.</p>}
+      </div>
+    </div>
+  );
+}

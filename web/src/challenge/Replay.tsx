@@ -1,0 +1,73 @@
+import { useEffect, useState } from "preact/hooks";
+import { useShortcuts } from "../lesson/keys";
+import { Notice } from "../live/Status";
+import type { RunView } from "../live/useRun";
+import type { Choice } from "../orders/choice";
+import { OrderBanner } from "../orders/OrderBanner";
+import { emptyRun, type Run } from "../run/state";
+import type { Cast } from "../stage/cast";
+import { Stage } from "../stage/Stage";
+
+interface Props {
+  view: RunView;
+  cast: Cast;
+  order: Choice;
+  isRaw: boolean;
+}
+
+const stepPauseMs = 1200;
+
+/** A worker has no written output, so there is nothing for its run to differ from. */
+function withoutComparisons(run: Run): Run {
+  const rows = run.rows.map((row) => ({ ...row, cards: row.cards.map((card) => ({ ...card, checked: undefined })) }));
+  return { ...run, rows };
+}
+
+/** One order in the lanes, to step back and forth through. */
+export function Replay({ view, cast, order, isRaw }: Props) {
+  const { status, isPast } = view;
+  // Until the replay is done, the run is still the order before it.
+  const isComing = status === "replaying" || status === "starting";
+  const shown = isComing ? emptyRun : view.shown;
+  const place = shown.rows.length;
+
+  const [isPlaying, setPlaying] = useState(false);
+  useEffect(() => {
+    if (!isPlaying) return;
+    if (!isPast) return setPlaying(false);
+    const timer = setTimeout(() => view.goTo(place + 1), stepPauseMs);
+    return () => clearTimeout(timer);
+  }, [isPlaying, isPast, place]);
+  const goTo = (rowCount: number) => {
+    setPlaying(false);
+    if (!isComing) view.goTo(rowCount);
+  };
+  const togglePlay = () => {
+    if (!isPast) goTo(1);
+    setPlaying(!isPlaying);
+  };
+  useShortcuts({ ArrowLeft: () => goTo(place - 1), ArrowRight: () => goTo(place + 1) }, true, () => setPlaying(false));
+
+  return (
+    <Stage
+      run={withoutComparisons(shown)}
+      cast={cast}
+      isRaw={isRaw}
+      nowLabel={isComing ? "Now" : isPast ? "Then" : "End"}
+      onSelect={goTo}
+    >
+      <Notice view={view} />
+      <OrderBanner choice={order}>
+        <button type="button" class="link" aria-disabled={place === 0} onClick={() => goTo(place - 1)}>
+          Back
+        </button>
+        <button type="button" class="link" aria-disabled={isComing || !isPast} onClick={() => goTo(place + 1)}>
+          Forward
+        </button>
+        <button type="button" class="link" aria-disabled={isComing || view.run.rows.length < 2} onClick={togglePlay}>
+          {isPlaying ? "Pause" : isPast ? "Play" : "Play from the start"}
+        </button>
+      </OrderBanner>
+    </Stage>
+  );
+}

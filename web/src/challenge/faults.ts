@@ -1,0 +1,45 @@
+// What is wrong with a worker whatever the order, by line where that is known.
+
+import type { SessionError } from "../orders/frames";
+import type { Search } from "../orders/search";
+import { constantErrors } from "../orders/words";
+import { cardsOf, type Run } from "../run/state";
+import { errorOf } from "../stage/CardView";
+
+export interface Fault {
+  line?: number;
+  message: string;
+}
+
+/** Outcomes do not say which statement failed, and a replay does. */
+function lineOf(error: SessionError, worker: string, run: Run): number | undefined {
+  const cards = cardsOf(run);
+  const failed = cards.find((card) => errorOf(card)?.message === error.message);
+  const own = cards.flatMap(({ statement }) => (statement && statement.session === failed?.session ? statement : []));
+  const statement = own.find(({ turn }) => turn === failed?.turn);
+  if (!failed || !statement) return undefined;
+  // A worker may have the same statement twice.
+  let start = -1;
+  for (const { sql, turn } of own) {
+    if (sql !== statement.sql || turn > statement.turn) continue;
+    start = worker.indexOf(sql, start + 1);
+    if (start < 0) return undefined;
+  }
+  // Variables change a query's length, but its lines stay.
+  const { query = "", position = 0 } = errorOf(failed) ?? {};
+  const leadingComments = /^(\s*--.*\n)*\s*/;
+  const before = [...query].slice(0, position).join("").replace(leadingComments, "");
+  return (worker.slice(0, start) + leadingComments.exec(statement.sql)?.[0] + before).split("\n").length;
+}
+
+export function faultsOf(search: Search, replay: Run): Fault[] {
+  const { refusal, budget, result, source } = search;
+  // Once the search has begun, a line is one of the challenge's own file.
+  if (refusal) return refusal.line && !budget ? [{ line: refusal.line, message: refusal.message }] : [];
+  if (result?.holds) return [];
+  const where = result?.complete ? "in every order" : "in every order tried";
+  return constantErrors(search).map((error) => ({
+    line: lineOf(error, source.worker ?? "", replay),
+    message: `${["ERROR", error.code].join(" ").trim()} ${where}: ${error.message}`,
+  }));
+}

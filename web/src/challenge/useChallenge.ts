@@ -1,0 +1,65 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { markFinished } from "../course/progress";
+import type { Challenge, Lesson } from "../lesson/model";
+import type { RunView } from "../live/useRun";
+import { type Choice, isReplayOf, movesFor, witnessOf } from "../orders/choice";
+import { type Search, useSearch } from "../orders/search";
+import { emptyRun } from "../run/state";
+import { faultsOf } from "./faults";
+import { useDraft } from "./useDraft";
+
+export type Pane = "task" | "orders" | "lanes";
+
+/** The simplest order that breaks the first claim that any breaks. */
+function orderThatBeats(search: Search): Choice | undefined {
+  return search.claims.flatMap((claim, index) => (claim.kind === "always" && witnessOf(search, index)) || [])[0];
+}
+
+/** What a learner can do with a challenge. */
+export function useChallenge(lesson: Lesson, challenge: Challenge, view: RunView) {
+  const draft = useDraft(lesson, challenge.starter);
+  const { search, start, stop } = useSearch();
+  const [pane, setPane] = useState<Pane>("task");
+  const [order, setOrder] = useState<Choice>();
+  const [hasPassed, setPassed] = useState(false);
+
+  const watch = (choice: Choice) => {
+    setOrder(choice);
+    setPane("lanes");
+    // The worker that was checked, which the draft may no longer be.
+    void view.open({ op: "reset", worker: search?.source.worker }, movesFor(choice));
+  };
+
+  useLayoutEffect(() => {
+    if (!search?.result) return;
+    const beating = orderThatBeats(search);
+    if (search.result.holds) {
+      setPassed(true);
+      markFinished(lesson.id);
+    } else if (beating && !order) watch(beating);
+  }, [search?.result]);
+
+  const isStale = search !== undefined && search.source.worker !== draft.text;
+  const replay = order && !view.isBusy && isReplayOf(view.run, order) ? view.run : emptyRun;
+  return {
+    draft,
+    search,
+    /** The draft has changed since it was checked. */
+    isStale,
+    faults: search && !isStale ? faultsOf(search, replay) : [],
+    /** Some worker has passed on this visit. */
+    hasPassed,
+    order,
+    pane,
+    setPane,
+    watch,
+    stop,
+    check() {
+      setOrder(undefined);
+      setPane("orders");
+      start({ scenario: lesson.id, part: lesson.part, worker: draft.text });
+    },
+  };
+}
+
+export type ChallengeState = ReturnType<typeof useChallenge>;

@@ -1,0 +1,56 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, phone, test } from "./harness";
+import type { Learner } from "./learner";
+import { checked, searched } from "./searches";
+
+/** Brings up each state of the picture and of a challenge. */
+async function walk(learner: Learner, check: (state: string) => Promise<void>): Promise<void> {
+  const { page } = learner;
+  await learner.open("/s/orders/race", 10);
+  await check("the offer");
+  await searched(learner);
+  await check("the picture");
+  await learner.button("Watch the shortest").click();
+  await expect(page.locator(".comparison").first()).toBeAttached();
+  await check("a chosen order");
+
+  await page.goto("/s/orders/hostile");
+  await learner.button("Hint").click();
+  await learner.button("Solution").click();
+  await check("a challenge");
+  await checked(learner);
+  await expect(learner.rows).toHaveCount(4);
+  await check("the order that beats it");
+  await learner.button("Every order").click();
+  await check("its picture");
+  await page.goto("/s/orders/counter");
+  await expect(await checked(learner, "UPDATE counter SET n = n + :amount;")).toContainText("Passed");
+  await check("a pass");
+  await page.goto("/transcript/orders/hostile");
+  await check("its transcript");
+}
+
+for (const colorScheme of ["light", "dark"] as const) {
+  for (const viewport of [{ width: 1440, height: 900 }, phone]) {
+    test.describe(`${colorScheme} at ${viewport.width} px`, () => {
+      test.use({ colorScheme, viewport });
+      test("orders and challenges have no axe violations", ({ learner, page }) =>
+        walk(learner, async (state) => {
+          const { violations } = await new AxeBuilder({ page }).analyze();
+          const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
+          expect.soft(found, state).toEqual([]);
+        }));
+    });
+  }
+}
+
+test.describe("at 320 px", () => {
+  test.use({ viewport: { width: 320, height: 640 } });
+  test("orders and challenges do not scroll sideways", ({ learner, page }) =>
+    walk(learner, async (state) => {
+      const overflows = await page
+        .locator("html, dialog, .dock, .banner, .sheet, .panes, textarea#worker")
+        .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className));
+      expect.soft(overflows, state).toEqual([]);
+    }));
+});
