@@ -10,7 +10,7 @@ export { expect };
 export const phone = { width: 390, height: 844 };
 
 /** Runs the real binary for as long as `use` takes. */
-async function serve(args: string[], use: (url: string) => Promise<void>): Promise<void> {
+export async function serve(args: string[], use: (url: string) => Promise<void>): Promise<void> {
   const server = spawn(process.env.LOCKSTEP_BIN ?? "", ["serve", ...args, "--addr", "127.0.0.1:0"], {
     stdio: ["ignore", "pipe", "inherit"],
   });

@@ -2,7 +2,8 @@ import { expect, phone, test } from "./harness";
 
 test("the tour runs from its first step to its last", async ({ page, learner, course }) => {
   await page.goto(course);
-  await page.getByRole("link", { name: /^Start: / }).click();
+  await page.getByRole("link", { name: "Start the course" }).click();
+  await page.locator(".scenario-card").first().click();
   await expect(page).toHaveURL(`${course}/s/advisory/tour`);
   const { steps } = JSON.parse((await page.locator("#lesson").textContent()) ?? "");
   await learner.step(3);
@@ -15,7 +16,7 @@ test("the tour runs from its first step to its last", async ({ page, learner, co
   await expect(learner.story).toContainText(`Step ${steps.length} of ${steps.length}`);
   await expect(page.locator(".comparison")).toHaveCount(0);
   await learner.primary.click();
-  await expect(page).toHaveURL(/\/s\/advisory\/(?!tour)/);
+  await expect(page).toHaveURL(/\/learn\/advisory\/.*#run-tour$/);
 });
 
 test("viewing opens no socket, and running opens one", async ({ page, learner }) => {
