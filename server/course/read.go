@@ -69,6 +69,9 @@ func (l *loader) read(from source) {
 func (r *reader) resolve(link *ast.Link) {
 	destination := string(link.Destination)
 	name, part := lesson.Target(r.name, destination)
+	if fromTop, ok := strings.CutPrefix(destination, "/"); ok && !strings.HasPrefix(fromTop, "/") {
+		link.Destination = []byte(HomeURL() + fromTop)
+	}
 	if name == "" {
 		return
 	}

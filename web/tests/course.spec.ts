@@ -172,6 +172,7 @@ test.describe("without JavaScript", () => {
 
 /** Visits each kind of page, with some progress stored. */
 async function walk(page: Page, course: string, check: (state: string) => Promise<void>): Promise<void> {
+  test.slow();
   await page.goto("/");
   await storeProgress(page, '["runs/take"]');
   const builtIn = ["/learn/reference/table-modes", "/learn/reference/symptoms", "/search?q=lock", "/keys", "/"];

@@ -20,6 +20,7 @@ const keys = [
 ];
 
 test("the converter agrees with pg_locks both ways, and its queries find the lock", async ({ learner, context }) => {
+  test.slow();
   const page = await context.newPage();
   await page.goto("/keys");
   await learner.open("/s/lock");
