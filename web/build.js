@@ -7,7 +7,11 @@ const bundles = readdirSync("src")
   .filter(([, main]) => existsSync(main));
 
 await build({
-  entryPoints: { ...Object.fromEntries(bundles), site: "../static/css/site.css" },
+  entryPoints: {
+    ...Object.fromEntries(bundles),
+    site: "../static/css/site.css",
+    playground: "../static/css/playground.css",
+  },
   outdir: "../static/dist",
   bundle: true,
   minify: true,

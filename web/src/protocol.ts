@@ -117,6 +117,12 @@ export interface Checked {
   choice?: number;
 }
 
+export interface Markdown {
+  type: "markdown";
+  text: string;
+  problem?: string;
+}
+
 export type Output =
   | Result
   | Report
@@ -137,5 +143,5 @@ export type Frame =
   | { type: "printed"; turn: number; text: string }
   | { type: "queue"; queue: Queued[] }
   | { type: "settled" }
-  | { type: "markdown"; text: string; problem?: string }
+  | Markdown
   | { type: "refused"; message: string; line?: number; fatal?: boolean };

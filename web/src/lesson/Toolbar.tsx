@@ -1,6 +1,7 @@
-import { useRef } from "preact/hooks";
 import { Status } from "../live/Status";
 import type { RunView } from "../live/useRun";
+import { LessonShare } from "../share/LessonShare";
+import { Menu, MenuItem } from "../ui/Menu";
 import type { LessonState } from "./useLesson";
 
 interface Props {
@@ -14,32 +15,23 @@ interface Props {
 
 /** The right of the top bar. On a phone most of it folds under "More". */
 export function Toolbar({ view, state, isRaw, onRaw, onLocks, onHelp }: Props) {
-  const menu = useRef<HTMLDivElement>(null);
-  const item = (label: string, action: () => void, extra = {}) => (
-    <button
-      type="button"
-      {...extra}
-      onClick={() => {
-        if (menu.current?.matches(":popover-open")) menu.current.hidePopover();
-        action();
-      }}
-    >
-      {label}
-    </button>
-  );
   return (
     <>
       <Status view={view} />
-      {item("Locks", onLocks, { class: "narrow" })}
-      <button type="button" class="narrow" popovertarget="more">
-        More
-      </button>
-      <div class="menu" id="more" popover="auto" ref={menu}>
-        {item(state.isPlaying ? "Pause" : "Play", state.togglePlay, { class: "narrow" })}
-        {item("Start over", state.startOver)}
-        {item("psql output", () => onRaw(!isRaw), { "aria-pressed": isRaw })}
-        {item("Keys", onHelp)}
-      </div>
+      <MenuItem class="narrow" onClick={onLocks}>
+        Locks
+      </MenuItem>
+      <Menu>
+        <MenuItem class="narrow" onClick={state.togglePlay}>
+          {state.isPlaying ? "Pause" : "Play"}
+        </MenuItem>
+        <MenuItem onClick={state.startOver}>Start over</MenuItem>
+        <MenuItem aria-pressed={isRaw} onClick={() => onRaw(!isRaw)}>
+          psql output
+        </MenuItem>
+        <MenuItem onClick={onHelp}>Keys</MenuItem>
+        {view.status !== "recorded" && <LessonShare view={view} />}
+      </Menu>
     </>
   );
 }

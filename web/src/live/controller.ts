@@ -1,4 +1,4 @@
-import type { Frame, Op } from "../protocol";
+import type { Frame, Markdown, Op } from "../protocol";
 import { emptyRun, isSettled, openWaits, type Run, reduce, rewind } from "../run/state";
 import { Connection } from "./connection";
 import { difference, type Move, movesOf } from "./replay";
@@ -14,6 +14,8 @@ export interface Snapshot {
   pending: boolean;
   /** Why the last op was refused, why the run was lost, or how a replay differed. */
   notice?: string;
+  /** The line of the loaded Markdown that the notice is about. */
+  noticeLine?: number;
 }
 
 /** Drives one run. It opens no socket until something is to be run. */
@@ -22,8 +24,8 @@ export class Controller {
   /** What the server has said, which during a replay is not yet shown. */
   #actual = emptyRun;
   #connection?: Connection;
-  /** The op that starts the run, when it is not the scenario that the address names. */
-  #opening?: Op;
+  /** The ops that start the run, when it is not the scenario that the address names. */
+  #opening: Op[] = [];
   readonly #url: string;
   readonly #subscribers = new Set<(snapshot: Snapshot) => void>();
 
@@ -35,6 +37,13 @@ export class Controller {
 
   get snapshot(): Snapshot {
     return this.#snapshot;
+  }
+
+  /** The scenario that the address names, if it names one. */
+  get origin(): { scenario: string; part: number } | undefined {
+    const query = new URLSearchParams(this.#url.split("?")[1]);
+    const scenario = query.get("scenario");
+    return scenario ? { scenario, part: Number(query.get("part") ?? 1) } : undefined;
   }
 
   subscribe(subscriber: (snapshot: Snapshot) => void): () => void {
@@ -66,9 +75,35 @@ export class Controller {
   }
 
   /** Starts again with a `load`, or a `reset` that has a worker, and makes `moves`. Replays start that way too. */
-  open(opening: Op, moves: Move[] = []): Promise<boolean> {
-    this.#opening = opening;
+  open(opening: Op | Op[], moves: Move[] = []): Promise<boolean> {
+    this.#opening = [opening].flat();
     return this.#restart(emptyRun, moves);
+  }
+
+  /** The run so far as a scenario file. A lost run is replayed first. Throws the reason if there is no file. */
+  async markdown(): Promise<Markdown> {
+    if (this.#snapshot.status === "lost") await this.replay();
+    await this.started();
+    const connection = this.#connection;
+    this.#publish({ pending: true });
+    connection?.send({ op: "markdown" });
+    const answer = await connection?.next((frame) => frame.type === "markdown" || frame.type === "refused");
+    this.#publish({ pending: false });
+    if (answer?.type === "markdown") return answer;
+    throw new Error(this.#snapshot.notice ?? "The run ended before it was written down.");
+  }
+
+  /** Waits out a start or a replay, if one is under way. */
+  started(): Promise<void> {
+    return new Promise((resolve) => {
+      const check = ({ status }: Snapshot) => {
+        if (status === "starting" || status === "replaying") return;
+        unsubscribe();
+        resolve();
+      };
+      const unsubscribe = this.subscribe(check);
+      check(this.#snapshot);
+    });
   }
 
   startOver(): void {
@@ -106,11 +141,13 @@ export class Controller {
     this.#publish({ status: moves.length > 0 ? "replaying" : "starting", notice: undefined });
     const started = () => connection.next((frame) => frame.type === "ready" || frame.type === "refused");
     let answer = isReused ? undefined : await started();
-    if (isReused || (answer?.type === "ready" && this.#opening)) {
-      connection.send(this.#opening ?? { op: "reset" });
+    const opening: Op[] = isReused && this.#opening.length === 0 ? [{ op: "reset" }] : this.#opening;
+    for (const op of opening) {
+      if (answer?.type === "refused") break;
+      connection.send(op);
       answer = await started();
     }
-    if (answer?.type === "refused") this.#lose(answer.message);
+    if (answer?.type === "refused") this.#lose(answer.message, answer.line);
     let isComplete = true;
     for (const move of moves) isComplete &&= await this.#make(connection, move);
     if (connection.isClosed) return false;
@@ -147,10 +184,10 @@ export class Controller {
     else if (this.#snapshot.status === "live") this.#publish({ run: this.#actual });
   }
 
-  #lose(notice = "The connection to the server was lost."): void {
+  #lose(notice = "The connection to the server was lost.", noticeLine?: number): void {
     this.#connection?.close();
     this.#connection = undefined;
-    this.#publish({ status: "lost", pending: false, notice });
+    this.#publish({ status: "lost", pending: false, notice, noticeLine });
   }
 
   #publish(change: Partial<Snapshot>): void {

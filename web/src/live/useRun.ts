@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { Op } from "../protocol";
+import type { Markdown, Op } from "../protocol";
 import { isSettled, type Run, rewind } from "../run/state";
 import type { Controller, Snapshot } from "./controller";
 import type { Move } from "./replay";
@@ -8,6 +8,7 @@ import type { Move } from "./replay";
 export interface RunView extends Snapshot {
   /** The run up to the reader's place. */
   shown: Run;
+  origin: Controller["origin"];
   isPast: boolean;
   /** Something is under way, so the next step must wait. */
   isBusy: boolean;
@@ -16,7 +17,8 @@ export interface RunView extends Snapshot {
   /** Runs an op at the reader's place, which in the past forks the run. */
   act(op: Op): Promise<boolean>;
   replay(rowCount?: number, andThen?: Move[]): Promise<boolean>;
-  open(opening: Op, moves?: Move[]): Promise<boolean>;
+  open(opening: Op | Op[], moves?: Move[]): Promise<boolean>;
+  markdown(): Promise<Markdown>;
   startOver(): void;
   unqueue(id: number): void;
   dismissNotice(): void;
@@ -44,12 +46,14 @@ export function useRun(controller: Controller): RunView {
   return {
     ...snapshot,
     shown: rewind(run, place),
+    origin: controller.origin,
     isPast,
     isBusy: pending || isRunning || status === "starting" || status === "replaying",
     goTo: (rowCount) => setPlace(rowCount >= run.rows.length ? now : Math.max(0, rowCount)),
     act: (op) => controller.act(op, place),
     replay: (rowCount, andThen) => controller.replay(rowCount, andThen),
     open: (opening, moves) => controller.open(opening, moves),
+    markdown: () => controller.markdown(),
     startOver: () => (isRecorded ? setPlace(0) : controller.startOver()),
     unqueue: (id) => controller.unqueue(id),
     dismissNotice: () => controller.dismissNotice(),

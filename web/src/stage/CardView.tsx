@@ -19,6 +19,7 @@ interface Props {
   isRaw: boolean;
   marksTyped: boolean;
   isHighlighted: boolean;
+  scriptName: string;
   children?: ComponentChildren;
 }
 
@@ -26,7 +27,8 @@ export function errorOf(card: Card): Report | undefined {
   return card.outputs.find((output): output is Report => output.type === "error");
 }
 
-export function CardView({ cast, card, row, before, sql, isRaw, marksTyped, isHighlighted, children }: Props) {
+export function CardView(props: Props) {
+  const { cast, card, row, before, sql, isRaw, marksTyped, isHighlighted, scriptName, children } = props;
   const { session, statement, wait, waitedMs, checked } = card;
   const state = sessionIn(row.world, session);
   const error = errorOf(card);
@@ -65,7 +67,7 @@ export function CardView({ cast, card, row, before, sql, isRaw, marksTyped, isHi
       )}
       {checked?.lesson !== undefined && (
         <p class="comparison">
-          lesson: <b>{checked.lesson}</b>, your run: <b>{checked.yours}</b>
+          {scriptName}: <b>{checked.lesson}</b>, your run: <b>{checked.yours}</b>
         </p>
       )}
       {children}

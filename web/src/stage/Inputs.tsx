@@ -59,16 +59,7 @@ function Input({ run, member, hint, onRun, onUnqueue }: Props & { member: Member
 
   return (
     <div class={`input lane-${lane}`}>
-      {run.queue
-        .filter((entry) => entry.session === name)
-        .map(({ id, sql }) => (
-          <p class="queued" key={id}>
-            <span class="tag">queued</span> <code>{sql}</code>
-            <button type="button" aria-label={`Remove from ${name}’s queue: ${sql}`} onClick={() => onUnqueue(id)}>
-              <Icon name="cross" />
-            </button>
-          </p>
-        ))}
+      <Queue run={run} session={name} onUnqueue={onUnqueue} />
       <div class="prompt">
         <b aria-hidden="true">{initial}›</b>
         <textarea
@@ -91,4 +82,18 @@ function Input({ run, member, hint, onRun, onUnqueue }: Props & { member: Member
       </div>
     </div>
   );
+}
+
+/** What is queued for one session. */
+export function Queue({ run, session, onUnqueue }: Pick<Props, "run" | "onUnqueue"> & { session: string }) {
+  return run.queue
+    .filter((entry) => entry.session === session)
+    .map(({ id, sql }) => (
+      <p class="queued" key={id}>
+        <span class="tag">queued</span> <code>{sql}</code>
+        <button type="button" aria-label={`Remove from ${session}’s queue: ${sql}`} onClick={() => onUnqueue(id)}>
+          <Icon name="cross" />
+        </button>
+      </p>
+    ));
 }

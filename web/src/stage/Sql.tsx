@@ -10,7 +10,13 @@ const keywords = new Set(
   when where with`.split(/\s+/),
 );
 
-const token = /--.*|\/\*[\s\S]*?\*\/|'(?:[^']|'')*'|"[^"]*"|\\[a-z?]+|[\p{L}\p{N}_$]+|\s+|[\s\S]/gu;
+export const token = /--.*|\/\*[\s\S]*?\*\/|'(?:[^']|'')*'|"[^"]*"|\\[a-z?]+|[\p{L}\p{N}_$]+|\s+|[\s\S]/gu;
+
+/** How a token stands out: `b` for a keyword or a command, `i` for a comment. */
+export function emphasisOf(text: string): "b" | "i" | undefined {
+  if (keywords.has(text.toLowerCase()) || /^\\./.test(text)) return "b";
+  return /^(--|\/\*)/.test(text) ? "i" : undefined;
+}
 
 /** Where in `sql` an error points. PostgreSQL counts characters, and strings count UTF-16 units. */
 function faultOffset(sql: string, { position, query = sql }: Report): number {
@@ -33,8 +39,8 @@ export function Sql({ sql, error, prompt }: Props) {
   const parts = [...sql.matchAll(token)].map(({ 0: text, index }) => {
     if (index <= fault && fault < index + text.length) return <mark class="at-fault">{text}</mark>;
     if (!text.trim()) return text.replace(promptIndent, "\n");
-    if (keywords.has(text.toLowerCase()) || /^\\./.test(text)) return <b>{text}</b>;
-    return /^(--|\/\*)/.test(text) ? <i>{text}</i> : text;
+    const Emphasis = emphasisOf(text);
+    return Emphasis ? <Emphasis>{text}</Emphasis> : text;
   });
   return <code class="sql">{parts}</code>;
 }

@@ -15,6 +15,8 @@ export interface TimelineProps {
   isRaw?: boolean;
   /** Tag typed statements, to tell them from a scenario's. */
   marksTyped?: boolean;
+  /** What to call the scenario when a step goes another way. "lesson" by default. */
+  scriptName?: string;
   highlightedTurns?: number[];
   /** The word on the line under the last row. */
   nowLabel?: string;
@@ -48,6 +50,7 @@ export function Timeline(props: TimelineProps) {
         sql={sqlOfTurn.get(card.turn) ?? ""}
         isRaw={props.isRaw ?? false}
         marksTyped={props.marksTyped ?? false}
+        scriptName={props.scriptName ?? "lesson"}
         isHighlighted={!!card.statement && !!props.highlightedTurns?.includes(card.turn)}
       >
         {!hasLanes && footer(card)}

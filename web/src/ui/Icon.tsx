@@ -5,6 +5,8 @@ const paths = {
   right: "M2.5 8h11M9.5 4l4 4-4 4",
   down: "M8 2.5v11M4 9.5l4 4 4-4",
   cross: "M4 4l8 8M12 4l-8 8",
+  chevron: "M4 6.5l4 4 4-4",
+  plus: "M8 3v10M3 8h10",
   check: "M3 8.5l3.5 3.5L13 4.5",
 };
 

@@ -1,0 +1,89 @@
+import { setDiagnostics } from "@codemirror/lint";
+import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { completion, type Vocabulary } from "./editor/complete";
+import { type Cues, scenarioHighlighting, setCues } from "./editor/highlight";
+import { useEditor, useLatest } from "./editor/mount";
+import type { Fault } from "./reading";
+
+interface Props extends Cues {
+  text: string;
+  faults: Fault[];
+  /** What to say when there is no fault. */
+  summary: string;
+  vocabulary: Vocabulary;
+  onChange(text: string): void;
+  onRunAll(): void;
+  /** Beside the summary. */
+  children?: ComponentChildren;
+}
+
+export function MarkdownEditor(props: Props) {
+  const { text, faults, summary, sessions, nextLine, onChange, children } = props;
+  const latest = useLatest(props);
+  const runAll = () => {
+    latest.current.onRunAll();
+    return true;
+  };
+  const { host, editor } = useEditor({
+    label: "Scenario in Markdown",
+    text,
+    onChange,
+    extensions: () => [
+      completion(() => latest.current.vocabulary),
+      keymap.of([{ key: "Mod-Enter", run: runAll }]),
+      scenarioHighlighting,
+      lineNumbers(),
+      placeholder("Write or paste a whole scenario here, or just type into the sessions."),
+    ],
+  });
+  // The site's style sheet gives each session's prompt the colour of its lane.
+  useLayoutEffect(() => {
+    const sheet = document.head.querySelector('link[rel="stylesheet"]');
+    if (sheet) host.current?.shadowRoot?.append(sheet.cloneNode());
+  }, []);
+  const lineAt = ({ state: { doc } }: EditorView, line: number) => doc.line(Math.max(1, Math.min(line, doc.lines)));
+
+  useLayoutEffect(() => {
+    const view = editor.current;
+    if (!view) return;
+    const diagnostics = faults.flatMap(({ line, message }) => {
+      if (!line) return [];
+      const { from, to } = lineAt(view, line);
+      return { from, to, message, severity: "error" as const };
+    });
+    view.dispatch(setDiagnostics(view.state, diagnostics));
+  }, [JSON.stringify(faults)]);
+
+  useLayoutEffect(() => {
+    const view = editor.current;
+    if (!view) return;
+    view.dispatch({ effects: setCues.of({ sessions, nextLine }) });
+    if (!nextLine || view.hasFocus) return;
+    view.dispatch({ effects: EditorView.scrollIntoView(lineAt(view, nextLine).from, { y: "center" }) });
+  }, [sessions.join(), nextLine]);
+
+  const goTo = (line: number) => {
+    const view = editor.current;
+    view?.dispatch({ selection: { anchor: lineAt(view, line).from }, scrollIntoView: true });
+    view?.focus();
+  };
+  const [fault] = faults;
+  return (
+    <section class="markdown" aria-label="Markdown">
+      <div class="code-box" ref={host} />
+      <div class="reading">
+        <p aria-live="polite" class={fault && "fault"}>
+          {fault?.line ? (
+            <button type="button" class="link" onClick={() => goTo(fault.line ?? 1)}>
+              Line {fault.line}
+            </button>
+          ) : null}{" "}
+          {fault?.message ?? summary}
+        </p>
+        {children}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,161 @@
+import { createPortal } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { Story } from "../lesson/Story";
+import type { Controller } from "../live/controller";
+import { worldOf } from "../run/state";
+import { count } from "../run/words";
+import { usePreference } from "../ui/hooks";
+import type { Arrival } from "./arrival";
+import { Controls } from "./Controls";
+import { useDraft } from "./draft";
+import { Lanes } from "./Lanes";
+import { MarkdownEditor } from "./MarkdownEditor";
+import type { Reading } from "./reading";
+import { SessionTools } from "./Sessions";
+import { exampleScenario } from "./Starters";
+import { Tools } from "./Tools";
+import { usePlayground } from "./usePlayground";
+import { Visit } from "./Visit";
+
+interface Props {
+  arrival: Arrival;
+  controller: Controller;
+  /** The text of `\?`. */
+  commands: string;
+  /** The element in the top bar that takes the tools. */
+  toolbar: HTMLElement;
+}
+
+/** What stands beside the sessions, or on a phone in their place. */
+const panes = { sessions: "Sessions", markdown: "Markdown", story: "Story" };
+type Pane = keyof typeof panes;
+
+const isNarrow = () => matchMedia("(width <= 1100px)").matches;
+
+function summaryOf({ markdown, lesson, worker }: Reading): string {
+  if (!lesson) return markdown.trim() && "No scenario yet. Open a block with ```sql lockstep";
+  const extent = `${count(lesson.sessions.length, "session")} · ${count(lesson.steps.length, "step")}`;
+  return worker === undefined ? extent : `${extent}, with the challenge’s starter`;
+}
+
+export function Playground({ arrival, controller, commands, toolbar }: Props) {
+  const drafting = useDraft(arrival.shelf, arrival.draft);
+  const { draft, change } = drafting;
+  const [pane, setPane] = useState<Pane>(isNarrow() && !arrival.visiting ? "sessions" : "markdown");
+  const play = usePlayground(controller, drafting, arrival.reading, pane === "story");
+  const { view, state, cast, steered } = play;
+  const { lesson } = steered;
+  const [isRaw, setRaw] = usePreference("raw", false);
+  const [areLocksOpen, setLocksOpen] = useState(false);
+  const vocabulary = { commands, tables: worldOf(view.run).tables.map(({ name }) => name) };
+
+  const showSessions = () => {
+    if (isNarrow() && pane === "markdown") setPane("sessions");
+  };
+  const openLocks = () => {
+    showSessions();
+    setLocksOpen(true);
+  };
+  useLayoutEffect(() => {
+    if (!areLocksOpen) return;
+    const opener = document.activeElement as HTMLElement | null;
+    const onKeyDown = ({ key }: KeyboardEvent) => {
+      if (key === "Escape" && !document.querySelector("dialog[open]")) setLocksOpen(false);
+    };
+    document.querySelector<HTMLElement>(".locks")?.focus();
+    document.addEventListener("keydown", onKeyDown);
+    return () => {
+      document.removeEventListener("keydown", onKeyDown);
+      opener?.focus();
+    };
+  }, [areLocksOpen]);
+
+  const writeRunDown = async () => {
+    // The controller shows why, if there is no file.
+    const file = await view.markdown().catch(() => undefined);
+    const before = drafting.latest.current.markdown;
+    if (file) change({ markdown: before.trim() ? `${before}\n\n${file.text}` : file.text });
+  };
+
+  return (
+    <div class="playground" data-pane={pane} data-sessions={cast.length}>
+      {createPortal(<Tools play={play} draft={draft} isRaw={isRaw} onRaw={setRaw} onLocks={openLocks} />, toolbar)}
+      <div class="play-bar">
+        <h1>Playground</h1>
+        <div class="panes">
+          {Object.entries(panes).map(([name, label]) => (
+            <button type="button" aria-pressed={name === pane} onClick={() => setPane(name as Pane)}>
+              {label}
+            </button>
+          ))}
+        </div>
+        {lesson && lesson.parts > 1 && (
+          <select
+            aria-label="Part"
+            value={Math.min(draft.part, lesson.parts)}
+            onChange={(event) => change({ part: Number(event.currentTarget.value) })}
+          >
+            {Array.from({ length: lesson.parts }, (_, index) => (
+              <option value={index + 1}>
+                Part {index + 1} of {lesson.parts}
+              </option>
+            ))}
+          </select>
+        )}
+        <SessionTools play={play} drafting={drafting} />
+      </div>
+      <div class="play-notes">
+        {arrival.visiting && <Visit from={arrival.visiting} draft={draft} />}
+        {arrival.problem && (
+          <div class="visit" role="alert">
+            <p class="fault">{arrival.problem}</p>
+            <a href="/play">Dismiss</a>
+          </div>
+        )}
+        {!drafting.isSaved && (
+          <div class="visit" role="alert">
+            <p class="fault">This browser would not store the draft, so a reload will lose it.</p>
+          </div>
+        )}
+      </div>
+      <MarkdownEditor
+        text={draft.markdown}
+        faults={play.faults}
+        summary={summaryOf(play.reading)}
+        sessions={lesson?.sessions.map(({ name }) => name) ?? []}
+        nextLine={
+          state.progress.done > 0 && state.progress.next ? steered.lines?.[state.progress.next.index] : undefined
+        }
+        vocabulary={vocabulary}
+        onChange={(markdown) => change({ markdown })}
+        onRunAll={play.runAll}
+      >
+        {!draft.markdown.trim() && view.run.rows.length > 0 && (
+          <button type="button" class="link" onClick={writeRunDown}>
+            Write this run down
+          </button>
+        )}
+        {!draft.markdown.trim() && (
+          <button type="button" class="link" onClick={() => change({ markdown: exampleScenario })}>
+            Start from an example
+          </button>
+        )}
+      </MarkdownEditor>
+      {pane === "story" &&
+        (lesson ? (
+          <Story lesson={{ ...lesson, title: lesson.title || "Untitled" }} progress={state.progress} cast={cast} />
+        ) : (
+          <p class="story aside">The prose of a scenario in the Markdown shows here, as it would in a lesson.</p>
+        ))}
+      {lesson && <Controls play={play} onRun={showSessions} />}
+      <Lanes
+        play={play}
+        drafting={drafting}
+        vocabulary={vocabulary}
+        isRaw={isRaw}
+        sheet={areLocksOpen ? "locks" : undefined}
+        onCloseSheet={() => setLocksOpen(false)}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,89 @@
+import { insertNewline } from "@codemirror/commands";
+import { Compartment } from "@codemirror/state";
+import { EditorView, keymap, placeholder } from "@codemirror/view";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Member } from "../stage/cast";
+import { Icon } from "../ui/Icon";
+import { completion, type Vocabulary } from "./editor/complete";
+import { sqlHighlighting } from "./editor/highlight";
+import { replaceText, useEditor, useLatest } from "./editor/mount";
+
+interface Props {
+  member: Member;
+  hint: string;
+  text: string;
+  /** What was entered before, oldest first. */
+  history: string[];
+  vocabulary: Vocabulary;
+  onChange(text: string): void;
+  /** Says whether the server took the text. */
+  onRun(sql: string): Promise<boolean>;
+}
+
+/** One session's input. */
+export function Prompt(props: Props) {
+  const { member, hint, text, onChange } = props;
+  const latest = useLatest(props);
+  /** How far back the arrows have gone, and what was in the box before. */
+  const recalled = useRef({ depth: 0, unsent: "" }).current;
+  const [hintSlot] = useState(() => new Compartment());
+
+  const submit = (view: EditorView) => {
+    const sql = view.state.doc.toString().trim();
+    if (!sql) return true;
+    replaceText(view, recalled.depth > 0 ? recalled.unsent : "");
+    recalled.depth = 0;
+    void latest.current.onRun(sql).then((isTaken) => {
+      if (!isTaken && view.state.doc.length === 0) replaceText(view, sql);
+    });
+    return true;
+  };
+
+  const recall = (by: 1 | -1) => (view: EditorView) => {
+    const { history } = latest.current;
+    const { doc, selection } = view.state;
+    const depth = recalled.depth + by;
+    const isAtEdge = doc.lineAt(selection.main.head).number === (by > 0 ? 1 : doc.lines);
+    if (!isAtEdge || depth < 0 || depth > history.length) return false;
+    if (recalled.depth === 0) recalled.unsent = doc.toString();
+    recalled.depth = depth;
+    replaceText(view, history[history.length - depth] ?? recalled.unsent);
+    return true;
+  };
+
+  const { host, editor } = useEditor({
+    label: `SQL for session ${member.name}`,
+    text,
+    onChange,
+    extensions: () => [
+      completion(() => latest.current.vocabulary),
+      keymap.of([
+        { key: "Enter", run: submit, shift: insertNewline },
+        { key: "Mod-Enter", run: submit },
+        { key: "ArrowUp", run: recall(1) },
+        { key: "ArrowDown", run: recall(-1) },
+      ]),
+      sqlHighlighting,
+      hintSlot.of([]),
+      EditorView.contentAttributes.of({ enterkeyhint: "send" }),
+    ],
+  });
+  useLayoutEffect(() => editor.current?.dispatch({ effects: hintSlot.reconfigure(placeholder(hint)) }), [hint]);
+
+  return (
+    <div class="prompt">
+      <b aria-hidden="true">{member.initial}›</b>
+      <div class="code-box" ref={host} />
+      {text.trim() && (
+        <button
+          type="button"
+          tabIndex={-1}
+          aria-label={`Run in session ${member.name}`}
+          onClick={() => editor.current && submit(editor.current)}
+        >
+          <Icon name="right" />
+        </button>
+      )}
+    </div>
+  );
+}

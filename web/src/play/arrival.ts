@@ -1,0 +1,36 @@
+// What the address asks the playground to open.
+
+import { markdownIn } from "../share/link";
+import { sourceOf } from "../share/source";
+import { type Draft, emptyDraft, ownShelf, type Shelf, visitShelf } from "./draft";
+import { type Reading, read } from "./reading";
+
+export interface Arrival {
+  shelf: Shelf;
+  draft: Draft;
+  reading: Reading;
+  /** Set when the draft is not one's own. */
+  visiting?: "link" | "lesson";
+  /** Why the address could not be opened. One's own draft is shown instead. */
+  problem?: string;
+}
+
+export async function arrive({ search, hash }: Location): Promise<Arrival> {
+  const query = new URLSearchParams(search);
+  const scenario = query.get("scenario");
+  const fragment = hash.slice(1);
+  let problem: string | undefined;
+  if (fragment || scenario) {
+    try {
+      const markdown = scenario && !fragment ? await sourceOf(scenario) : await markdownIn(fragment);
+      const part = Number(/^[1-9]\d{0,5}$/.exec(query.get("part") ?? "") ?? 1);
+      const shelf = visitShelf(search + hash);
+      const draft = shelf.load() ?? { ...emptyDraft, markdown, part };
+      return { shelf, draft, reading: await read(draft), visiting: fragment ? "link" : "lesson" };
+    } catch (error) {
+      problem = (error as Error).message;
+    }
+  }
+  const draft = ownShelf.load() ?? emptyDraft;
+  return { shelf: ownShelf, draft, reading: await read(draft), problem };
+}

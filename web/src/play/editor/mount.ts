@@ -1,0 +1,72 @@
+import { history, historyKeymap, standardKeymap } from "@codemirror/commands";
+import { Annotation, type Extension } from "@codemirror/state";
+import { EditorView, keymap } from "@codemirror/view";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { theme } from "./theme";
+
+/** Marks a change that came from the `text` prop, which need not be told of it. */
+const fromOutside = Annotation.define<boolean>();
+
+interface Options {
+  label: string;
+  text: string;
+  onChange(text: string): void;
+  /** Called once. */
+  extensions(): Extension;
+}
+
+/**
+ * A CodeMirror in the shadow root of `host`. There it styles itself with a constructed sheet;
+ * in the document it would add a style element, which the Content-Security-Policy forbids.
+ */
+export function useEditor(options: Options) {
+  const host = useRef<HTMLDivElement>(null);
+  const editor = useRef<EditorView | undefined>(undefined);
+  const latest = useLatest(options);
+
+  useLayoutEffect(() => {
+    if (!host.current) return;
+    const view = new EditorView({
+      parent: host.current.attachShadow({ mode: "open", delegatesFocus: true }),
+      doc: options.text,
+      extensions: [
+        options.extensions(),
+        theme,
+        history(),
+        keymap.of([...standardKeymap, ...historyKeymap]),
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ "aria-label": options.label, tabindex: "0" }),
+        EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+          if (docChanged && !transactions.some((one) => one.annotation(fromOutside))) {
+            latest.current.onChange(state.doc.toString());
+          }
+        }),
+      ],
+    });
+    editor.current = view;
+    return () => view.destroy();
+  }, []);
+
+  useLayoutEffect(() => {
+    const view = editor.current;
+    if (view && view.state.doc.toString() !== options.text) replaceText(view, options.text, true);
+  }, [options.text]);
+
+  return { host, editor };
+}
+
+export function replaceText(view: EditorView, text: string, isFromOutside = false): void {
+  const insert = view.state.toText(text);
+  view.dispatch({
+    changes: { from: 0, to: view.state.doc.length, insert },
+    selection: { anchor: insert.length },
+    annotations: fromOutside.of(isFromOutside),
+  });
+}
+
+/** For callbacks that outlive the render that made them. */
+export function useLatest<Value>(value: Value): { current: Value } {
+  const ref = useRef(value);
+  ref.current = value;
+  return ref;
+}

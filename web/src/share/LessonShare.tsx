@@ -1,0 +1,15 @@
+import type { RunView } from "../live/useRun";
+import { ShareMenu } from "./ShareMenu";
+import { sourceOf } from "./source";
+
+/** A lesson's ways out: its run, or before the first step its file. */
+export function LessonShare({ view }: { view: RunView }) {
+  if (!view.origin) return null;
+  const { scenario, part } = view.origin;
+  const get = view.run.rows.length > 0 ? view.markdown : async () => ({ text: await sourceOf(scenario), part });
+  return (
+    <ShareMenu items={{ "Copy as Markdown": { as: "markdown", get }, "Share this run": { as: "link", get } }}>
+      <a href={`/play?${new URLSearchParams({ scenario, part: String(part) })}`}>Open in playground</a>
+    </ShareMenu>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Icon } from "../ui/Icon";
+import { MenuItem } from "../ui/Menu";
+import { ShareDialog, type Sharing } from "./ShareDialog";
+
+interface Props {
+  /** By label. */
+  items: Record<string, Sharing>;
+  children?: ComponentChildren;
+}
+
+/** The last tool of a Menu. On a phone its items join the Menu's own. */
+export function ShareMenu({ items, children }: Props) {
+  const [sharing, setSharing] = useState<Sharing>();
+  return (
+    <>
+      <button type="button" class="share-button" popovertarget="share">
+        Share <Icon name="chevron" />
+      </button>
+      <div class="share-menu" id="share" popover="auto">
+        {Object.entries(items).map(([label, item]) => (
+          <MenuItem key={label} onClick={() => setSharing(item)}>
+            {label}
+          </MenuItem>
+        ))}
+        {children}
+      </div>
+      {sharing && <ShareDialog sharing={sharing} onClose={() => setSharing(undefined)} />}
+    </>
+  );
+}
