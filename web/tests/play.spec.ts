@@ -231,3 +231,11 @@ test("a stored draft that makes no sense is passed over, and storage that fails 
   await player.run("A", "SELECT 1");
   await expect(page.getByRole("alert")).toContainText("a reload will lose it");
 });
+
+test("a run that cannot verify is copied with a warning", async ({ page, player }) => {
+  await player.open();
+  await player.run("A", "SELECT random()");
+  await player.choose("Copy as Markdown");
+  await expect(page.getByRole("dialog")).toContainText("This run does not pass lockstep verify");
+  await expect(page.getByRole("dialog").getByRole("textbox")).toHaveValue(/A> SELECT random\(\);/);
+});

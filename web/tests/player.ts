@@ -14,7 +14,7 @@ export class Player extends Learner {
   constructor(page: Page) {
     super(page);
     this.editor = page.getByLabel("Scenario in Markdown");
-    this.reading = page.locator(".reading > p");
+    this.reading = page.locator(".editor-foot > p");
     this.heads = page.locator(".head h3");
   }
 

@@ -67,15 +67,16 @@ const refusals: Record<string, [address: string, message: string]> = {
   // Inflating to its end would find it damaged instead.
   "far over the limit": [linkOf(Buffer.alloc(64 * mebibyte, "a")).slice(0, -100), "more than 1 MiB"],
 };
-for (const [kind, [address, message]] of Object.entries(refusals)) {
-  test(`a link ${kind} gets a message, beside one's own draft`, async ({ page, player }) => {
-    await player.open();
-    await player.editor.fill("Mine");
+
+test("a link that cannot be opened gets a message, beside one's own draft", async ({ page, player }) => {
+  await player.open();
+  await player.editor.fill("Mine");
+  for (const [kind, [address, message]] of Object.entries(refusals)) {
     await player.open(address);
-    await expect(page.getByRole("alert")).toContainText(message);
+    await expect(page.getByRole("alert"), kind).toContainText(message);
     await expect(player.editor).toHaveText("Mine");
-  });
-}
+  }
+});
 
 test("a link of exactly 1 MiB opens, and one more character is refused", async ({ page, player }) => {
   const prose = "Words on a line.\n".repeat(mebibyte / 16);

@@ -1,5 +1,6 @@
 import { UpNext } from "../lesson/UpNext";
 import { Notice } from "../live/Status";
+import { OrderBanner } from "../orders/OrderBanner";
 import { sessionIn, worldOf } from "../run/state";
 import { count } from "../run/words";
 import { Queue } from "../stage/Inputs";
@@ -7,12 +8,15 @@ import { Sql } from "../stage/Sql";
 import { type Sheet, Stage } from "../stage/Stage";
 import { type DraftState, entryFor } from "./draft";
 import type { Vocabulary } from "./editor/complete";
+import { focusEditor } from "./editor/mount";
 import { Prompt } from "./Prompt";
 import { Starters } from "./Starters";
+import type { OrdersState } from "./useOrders";
 import type { PlaygroundState } from "./usePlayground";
 
 interface Props {
   play: PlaygroundState;
+  orders: OrdersState;
   drafting: DraftState;
   vocabulary: Vocabulary;
   isRaw: boolean;
@@ -32,7 +36,7 @@ function Banner({ text, action, onClick }: { text: string; action: string; onCli
 }
 
 /** The stage, with the playground's own inputs and offers. */
-export function Lanes({ play, drafting, vocabulary, isRaw, sheet, onCloseSheet }: Props) {
+export function Lanes({ play, orders, drafting, vocabulary, isRaw, sheet, onCloseSheet }: Props) {
   const { view, state, cast, isStale } = play;
   const { shown, isPast, status } = view;
   const { lesson } = play.staged;
@@ -47,7 +51,7 @@ export function Lanes({ play, drafting, vocabulary, isRaw, sheet, onCloseSheet }
         const [first = ""] = sessions;
         if (!entryFor(typed, first)?.trim()) drafting.setTyped(first, sequel);
         void play.replay(play.staged, moves);
-        document.querySelector<HTMLElement>(".input .code-box")?.focus();
+        focusEditor(document.querySelector(".input .code-box"));
       }}
     />
   );
@@ -104,10 +108,24 @@ export function Lanes({ play, drafting, vocabulary, isRaw, sheet, onCloseSheet }
           onClick={() => view.replay(shown.rows.length)}
         />
       )}
-      {isStale && play.steered.lesson && (
+      {orders.choice && (
+        <OrderBanner choice={orders.choice} onPicture={() => orders.setOpen(true)}>
+          {orders.returnToRun && (
+            <button type="button" class="link" onClick={orders.returnToRun}>
+              Return to my run
+            </button>
+          )}
+        </OrderBanner>
+      )}
+      {isStale && !orders.choice && play.steered.lesson && (
         <div class="banner">
           <p>This run is not of the editor’s present text. Running that starts a new one.</p>
         </div>
+      )}
+      {orders.canTryRun && (
+        <button type="button" class="link try-run" aria-disabled={view.isBusy} onClick={orders.tryRun}>
+          Try every order of this run
+        </button>
       )}
       <div class="inputs">
         {cast.map((member) => {

@@ -73,7 +73,7 @@ export function MarkdownEditor(props: Props) {
   return (
     <section class="markdown" aria-label="Markdown">
       <div class="code-box" ref={host} />
-      <div class="reading">
+      <div class="editor-foot">
         <p aria-live="polite" class={fault && "fault"}>
           {fault?.line ? (
             <button type="button" class="link" onClick={() => goTo(fault.line ?? 1)}>

@@ -2,6 +2,7 @@ import { createPortal } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Story } from "../lesson/Story";
 import type { Controller } from "../live/controller";
+import { EveryOrder } from "../orders/EveryOrder";
 import { worldOf } from "../run/state";
 import { count } from "../run/words";
 import { usePreference } from "../ui/hooks";
@@ -14,6 +15,7 @@ import type { Reading } from "./reading";
 import { SessionTools } from "./Sessions";
 import { exampleScenario } from "./Starters";
 import { Tools } from "./Tools";
+import { useOrders } from "./useOrders";
 import { usePlayground } from "./usePlayground";
 import { Visit } from "./Visit";
 
@@ -45,6 +47,7 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
   const play = usePlayground(controller, drafting, arrival.reading, pane === "story");
   const { view, state, cast, steered } = play;
   const { lesson } = steered;
+  const orders = useOrders(play);
   const [isRaw, setRaw] = usePreference("raw", false);
   const [areLocksOpen, setLocksOpen] = useState(false);
   const vocabulary = { commands, tables: worldOf(view.run).tables.map(({ name }) => name) };
@@ -82,7 +85,7 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
       {createPortal(<Tools play={play} draft={draft} isRaw={isRaw} onRaw={setRaw} onLocks={openLocks} />, toolbar)}
       <div class="play-bar">
         <h1>Playground</h1>
-        <div class="panes">
+        <div class="pane-switch">
           {Object.entries(panes).map(([name, label]) => (
             <button type="button" aria-pressed={name === pane} onClick={() => setPane(name as Pane)}>
               {label}
@@ -140,6 +143,11 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
             Start from an example
           </button>
         )}
+        {play.reading.lesson && play.reading.lesson.sessions.length > 1 && (
+          <button type="button" class="link" onClick={orders.tryScenario}>
+            Try every order
+          </button>
+        )}
       </MarkdownEditor>
       {pane === "story" &&
         (lesson ? (
@@ -150,12 +158,25 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
       {lesson && <Controls play={play} onRun={showSessions} />}
       <Lanes
         play={play}
+        orders={orders}
         drafting={drafting}
         vocabulary={vocabulary}
         isRaw={isRaw}
         sheet={areLocksOpen ? "locks" : undefined}
         onCloseSheet={() => setLocksOpen(false)}
       />
+      {orders.subject && (
+        <EveryOrder
+          source={orders.subject.source}
+          cast={orders.subject.cast}
+          isOpen={orders.isOpen}
+          onClose={() => orders.setOpen(false)}
+          onChoose={(moves, choice) => {
+            showSessions();
+            orders.replay(moves, choice);
+          }}
+        />
+      )}
     </div>
   );
 }

@@ -74,7 +74,9 @@ export function usePlayground(controller: Controller, drafting: DraftState, firs
   const lesson = steered.lesson ?? noLesson;
   const steeredView: RunView = isStale ? { ...view, run: emptyRun, shown: emptyRun, isPast: false } : view;
   // Beside the Markdown, which shows the answers, no question is asked.
-  const state = useLesson(tellsStory ? lesson : { ...lesson, blocks: [], closing: "" }, { ...steeredView, act });
+  const told = tellsStory ? lesson : { ...lesson, blocks: [], closing: "" };
+  // Finishing a last part is recorded as progress in the course, which nothing here is.
+  const state = useLesson({ ...told, parts: Number.POSITIVE_INFINITY }, { ...steeredView, act });
 
   const scripted = staged.lesson?.sessions ?? [];
   const spoken = cardsOf(view.run).map((card) => card.session);
@@ -112,6 +114,7 @@ export function usePlayground(controller: Controller, drafting: DraftState, firs
     spoken,
     faults: reading.fault ? [reading.fault] : runFaults(),
 
+    readNow,
     runAll: () =>
       inTurn(async () => {
         const now = await readNow();

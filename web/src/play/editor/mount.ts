@@ -7,6 +7,15 @@ import { theme } from "./theme";
 /** Marks a change that came from the `text` prop, which need not be told of it. */
 const fromOutside = Annotation.define<boolean>();
 
+/** Left to itself, Chromium carries the replaced text's look over in a style attribute, which the policy forbids. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 interface Options {
   label: string;
   text: string;
@@ -27,11 +36,12 @@ export function useEditor(options: Options) {
   useLayoutEffect(() => {
     if (!host.current) return;
     const view = new EditorView({
-      parent: host.current.attachShadow({ mode: "open", delegatesFocus: true }),
+      parent: host.current.attachShadow({ mode: "open" }),
       doc: options.text,
       extensions: [
         options.extensions(),
         theme,
+        typingOverSelection,
         history(),
         keymap.of([...standardKeymap, ...historyKeymap]),
         EditorView.lineWrapping,
@@ -53,6 +63,10 @@ export function useEditor(options: Options) {
   }, [options.text]);
 
   return { host, editor };
+}
+
+export function focusEditor(host: Element | null): void {
+  host?.shadowRoot?.querySelector<HTMLElement>(".cm-content")?.focus();
 }
 
 export function replaceText(view: EditorView, text: string, isFromOutside = false): void {

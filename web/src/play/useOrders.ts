@@ -1,0 +1,62 @@
+import { useState } from "preact/hooks";
+import { type Move, movesOf } from "../live/replay";
+import { type Choice, isReplayOf } from "../orders/choice";
+import { emptyRun } from "../run/state";
+import { type Cast, castOf } from "../stage/cast";
+import { isSameSource, type Source } from "./reading";
+import type { PlaygroundState } from "./usePlayground";
+
+interface Subject {
+  source: Source & { worker?: string };
+  cast: Cast;
+  /** The typed run that the source was written from. */
+  original?: { source: Source; moves: Move[] };
+}
+
+/** "Try every order", of the editor's scenario or of the run as it was typed. */
+export function useOrders(play: PlaygroundState) {
+  const { view, cast, staged } = play;
+  const [subject, setSubject] = useState<Subject>();
+  const [isOpen, setOpen] = useState(false);
+  const [choice, setChoice] = useState<Choice>();
+  const open = (next: Subject) => {
+    setSubject(next);
+    setChoice(undefined);
+    setOpen(true);
+  };
+
+  const statements = view.run.rows.flatMap((row) => row.statement ?? []);
+  const isOnShow = subject && choice && isSameSource(staged, subject.source) && isReplayOf(view.run, choice);
+  const original = subject?.original;
+  return {
+    subject,
+    isOpen,
+    setOpen,
+    /** The order that the lanes show, if they show one. */
+    choice: isOnShow ? choice : undefined,
+    canTryRun:
+      !isOnShow &&
+      statements.some(({ step, sql }) => step === undefined && !sql.startsWith("\\")) &&
+      new Set(statements.map(({ session }) => session)).size > 1,
+
+    async tryScenario() {
+      const { markdown, lesson, worker } = await play.readNow();
+      if (lesson) open({ source: { markdown, part: lesson.part, worker }, cast: castOf(emptyRun, lesson.sessions) });
+    },
+    async tryRun() {
+      if (view.isBusy) return;
+      // The controller shows why, if there is no file.
+      const file = await view.markdown().catch(() => undefined);
+      const source = staged.lesson ? staged : { markdown: "", part: 1 };
+      if (file)
+        open({ source: { markdown: file.text, part: 1 }, cast, original: { source, moves: movesOf(view.run) } });
+    },
+    replay(moves: Move[], chosen: Choice) {
+      setChoice(chosen);
+      if (subject) void play.replay(subject.source, moves);
+    },
+    returnToRun: original && (() => play.replay(original.source, original.moves)),
+  };
+}
+
+export type OrdersState = ReturnType<typeof useOrders>;
