@@ -36,7 +36,7 @@ func listen(tb testing.TB, files *library.Library) (string, *Server) {
 	listener := succeed((&net.ListenConfig{}).Listen(tb.Context(), "tcp", "127.0.0.1:0"))
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
-	s := New(Options{Library: files, Pool: sandboxtest.Pool, Hosts: []string{"training.example"}})
+	s := New(Options{Library: files, Pool: sandboxtest.Pool, Hosts: []string{"training.example"}, RoomFolder: tb.TempDir()})
 	go func() { done <- s.Serve(ctx, listener) }()
 	tb.Cleanup(func() {
 		stop()

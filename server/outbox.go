@@ -17,7 +17,7 @@ const (
 	writeDeadline = 20 * time.Second
 	// lastWordsDeadline bounds the frames that are still to go when a run ends.
 	lastWordsDeadline = time.Second
-	maxUnsentBytes    = 64 << 20
+	maxUnsentBytes    = 32 << 20
 )
 
 var errSlowClient = errors.New("the client does not read its frames")
@@ -40,14 +40,18 @@ func newOutbox(conn *websocket.Conn, end func(error)) *outbox {
 }
 
 func (o *outbox) send(event stage.Event) {
-	frame, err := live.Encode(event)
+	if frame, err := live.Encode(event); err != nil {
+		o.end(err)
+	} else {
+		o.sendFrame(frame)
+	}
+}
+
+func (o *outbox) sendFrame(frame []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.unsent += len(frame); err == nil && o.unsent > maxUnsentBytes {
-		err = errSlowClient
-	}
-	if err != nil {
-		o.end(err)
+	if o.unsent += len(frame); o.unsent > maxUnsentBytes {
+		o.end(errSlowClient)
 		return
 	}
 	o.frames = append(o.frames, frame)

@@ -10,14 +10,17 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/sync/semaphore"
 
+	"lockstep/server/admission"
 	courses "lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/live"
+	"lockstep/server/room"
 	"lockstep/server/sandbox"
 	"lockstep/server/verify"
 )
@@ -32,15 +35,46 @@ type Options struct {
 	Pool   *sandbox.Pool
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
+
+	// Limits that are left at zero are DefaultLimits.
+	Limits Limits
+	// RoomFolder holds the rooms' files.
+	RoomFolder string
+	// PublicURL is where others reach this server, if that is known.
+	PublicURL string
 }
 
-// Server serves one library.
+// Limits bound what visitors may take of the server.
+type Limits struct {
+	Sandboxes, SandboxesPerClient int
+	Idle                          time.Duration
+}
+
+// DefaultLimits fit a laptop: 400 sandboxes take about 5 GB.
+var DefaultLimits = Limits{Sandboxes: 400, SandboxesPerClient: 100, Idle: 30 * time.Minute}
+
+// Server serves one edition of a library. Replace puts another in its place.
 type Server struct {
+	*services
 	library  *library.Library
 	course   *courses.Course
-	pool     *sandbox.Pool
 	verdicts *verify.Verdicts
-	hosts    []string
+	routes   http.Handler
+	// replaced is closed once this edition is out of date.
+	replaced chan struct{}
+}
+
+// services outlast editions.
+type services struct {
+	edition atomic.Pointer[Server]
+	pool    *sandbox.Pool
+	hosts   []string
+
+	limits    Limits
+	publicURL string
+	gate      *admission.Gate
+	guesses   admission.Guesses
+	rooms     *room.House
 	// seats holds a token for each open socket.
 	seats chan struct{}
 	// turnstile leaves at least half of the cores to live runs.
@@ -49,30 +83,67 @@ type Server struct {
 
 // New starts nothing.
 func New(options Options) *Server {
-	turnstile := semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))
-	return &Server{
-		library:   options.Library,
-		course:    cmp.Or(options.Course, courses.Plain(options.Library)),
-		pool:      options.Pool,
-		verdicts:  verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline, Turnstile: turnstile}, options.Library),
-		hosts:     options.Hosts,
+	limits := Limits{
+		Sandboxes:          cmp.Or(options.Limits.Sandboxes, DefaultLimits.Sandboxes),
+		SandboxesPerClient: cmp.Or(options.Limits.SandboxesPerClient, DefaultLimits.SandboxesPerClient),
+		Idle:               cmp.Or(options.Limits.Idle, DefaultLimits.Idle),
+	}
+	s := &services{
+		pool:  options.Pool,
+		hosts: options.Hosts,
+
+		limits:    limits,
+		publicURL: options.PublicURL,
+		gate:      &admission.Gate{Places: limits.Sandboxes, PerClient: limits.SandboxesPerClient},
 		seats:     make(chan struct{}, maxSockets),
-		turnstile: turnstile,
+		turnstile: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
+	}
+	s.rooms = room.NewHouse(room.Options{Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.admitted(live.Serve)})
+	s.Replace(options.Library, options.Course)
+	return s.edition.Load()
+}
+
+// Replace serves these files from now on. Runs that have begun keep theirs.
+func (s *services) Replace(files *library.Library, course *courses.Course) {
+	next := &Server{services: s, library: files, course: cmp.Or(course, courses.Plain(files)), replaced: make(chan struct{})}
+	next.verdicts = verify.NewVerdicts(verify.Verifier{Pool: s.pool, Deadline: verify.DefaultDeadline, Turnstile: s.turnstile}, files)
+	next.routes = next.handler()
+	if last := s.edition.Load(); last != nil {
+		next.verdicts.Inherit(last.verdicts)
+		defer close(last.replaced)
+	}
+	s.edition.Store(next)
+}
+
+// verifyEditions keeps the verdicts up with the files.
+func (s *services) verifyEditions(life context.Context) {
+	for life.Err() == nil {
+		edition := s.edition.Load()
+		ctx, stop := context.WithCancel(life)
+		var checking sync.WaitGroup
+		checking.Go(func() { edition.verdicts.Run(ctx) })
+		select {
+		case <-edition.replaced:
+		case <-life.Done():
+		}
+		stop()
+		checking.Wait()
 	}
 }
 
 // Serve answers on listener until ctx ends, and returns once every run has given its sandbox back.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+func (s *services) Serve(ctx context.Context, listener net.Listener) error {
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	web := &http.Server{
-		Handler:           s.handler(),
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.edition.Load().routes.ServeHTTP(w, r) }),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return life },
 	}
 	failed := make(chan error, 1)
 	var tasks sync.WaitGroup
-	tasks.Go(func() { s.verdicts.Run(life) })
+	tasks.Go(func() { s.verifyEditions(life) })
+	tasks.Go(func() { s.rooms.Run(life) })
 	tasks.Go(func() { failed <- web.Serve(listener) })
 	var err error
 	select {
@@ -98,9 +169,10 @@ func (s *Server) handler() http.Handler {
 	s.routePages(pages)
 	s.routePlayground(pages)
 	mux := http.NewServeMux()
+	s.routeRooms(pages, mux)
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
-	mux.HandleFunc("GET /ws", s.socketFor(live.Serve))
-	mux.HandleFunc("GET /ws/orders", s.socketFor(live.Explore))
+	mux.HandleFunc("GET /ws", s.socketFor(s.alone(live.Serve)))
+	mux.HandleFunc("GET /ws/orders", s.socketFor(s.alone(live.Explore)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	return s.checkHost(mux)
 }

@@ -1,14 +1,11 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"sync"
 	"time"
 
@@ -19,7 +16,7 @@ import (
 )
 
 const (
-	maxSockets = 500
+	maxSockets = 5000
 	// maxFrameBytes leaves room for a whole scenario file, escaped.
 	maxFrameBytes = 2 * scenario.MaxFileBytes
 	// silenceDeadline is how long a client may leave our pings unanswered.
@@ -28,20 +25,28 @@ const (
 
 var errClientLeft = errors.New("the client left")
 
-// conversation takes a socket's ops and sends its frames. The socket closes when it returns.
-type conversation func(context.Context, live.Options, <-chan live.Op) error
+// socket is an open websocket. It closes when its context ends, or its conversation returns.
+type socket struct {
+	*outbox
+	request *http.Request
+	// ops gives each frame from the client.
+	ops <-chan live.Op
+}
+
+// conversation uses a socket. Its error is the socket's last frame.
+type conversation func(context.Context, socket) error
 
 func (s *Server) socketFor(converse conversation) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { s.openSocket(w, r, converse) }
 }
 
 func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, converse conversation) {
-	hasSeat := false
 	select {
 	case s.seats <- struct{}{}:
-		hasSeat = true
 		defer func() { <-s.seats }()
 	default:
+		http.Error(w, fmt.Sprintf("This server has %d sockets open already. Try again in a moment.", maxSockets), http.StatusServiceUnavailable)
+		return
 	}
 	// The upgrader refuses an Origin other than our Host, and has answered when it fails.
 	conn, err := (&websocket.Upgrader{}).Upgrade(w, r, nil)
@@ -54,40 +59,14 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, converse con
 	var tasks sync.WaitGroup
 	tasks.Go(out.run)
 	tasks.Go(func() { end(readOps(ctx, conn, ops)) })
-
-	options := live.Options{Pool: s.pool, Turnstile: s.turnstile, WatchTables: r.URL.Query().Get("tables") == "1", Send: out.send}
-	if options.Scenario, err = s.requestedScenario(r.URL.Query()); err == nil && !hasSeat {
-		err = fmt.Errorf("all %d sandboxes are in use; try again in a moment", maxSockets)
-	}
-	if err == nil {
-		err = converse(ctx, options, ops)
-	}
-	if err != nil {
-		refused, _ := errors.AsType[live.Refused](err)
-		out.send(live.Refused{Message: err.Error(), Line: refused.Line, Fatal: true})
+	if err = converse(ctx, socket{out, r, ops}); err != nil {
+		refused := live.RefusalOf(err)
+		refused.Fatal = true
+		out.send(refused)
 	}
 	out.finish(ctx)
 	end(err)
 	tasks.Wait()
-}
-
-func (s *Server) requestedScenario(query url.Values) (*scenario.Scenario, error) {
-	id := query.Get("scenario")
-	if id == "" {
-		return nil, nil
-	}
-	entry := s.library.Find(id)
-	switch {
-	case entry == nil:
-		return nil, fmt.Errorf("there is no scenario %.200q", id)
-	case entry.Err != nil:
-		return nil, live.Refused{Message: entry.Err.Message, Line: entry.Err.Line}
-	}
-	part, err := strconv.Atoi(cmp.Or(query.Get("part"), "1"))
-	if err != nil || part < 1 || part > len(entry.File.Scenarios) {
-		return nil, fmt.Errorf("part must be a number from 1 to %d", len(entry.File.Scenarios))
-	}
-	return entry.File.Scenarios[part-1], nil
 }
 
 // readOps is the socket's only reader. It returns when the socket closes or ctx ends.

@@ -38,7 +38,7 @@ func run() int {
 	defer stop()
 	// Left alone, a closed pipe (as after head) would end us before we have cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	parser := kong.Must(&commandLine{}, kong.Name("lockstep"), kong.DefaultEnvars("LOCKSTEP"),
+	parser := kong.Must(&commandLine{}, kong.Name("lockstep"), kong.DefaultEnvars("LOCKSTEP"), serveDefaults,
 		kong.Description("Run Markdown scenarios as live sessions on a private PostgreSQL server."),
 		kong.BindTo(ctx, (*context.Context)(nil)))
 	command, err := parser.Parse(os.Args[1:])

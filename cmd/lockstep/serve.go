@@ -1,10 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
 
 	"lockstep/server"
 	"lockstep/server/course"
@@ -15,10 +24,40 @@ import (
 const spareServers = 3
 
 type serveCommand struct {
-	Dir  string   `arg:"" optional:"" help:"A folder of Markdown to serve. By default, the built-in course."`
-	Addr string   `default:"127.0.0.1:8080" help:"Where to listen. Port 0 picks a free one."`
-	Host []string `placeholder:"NAME" help:"A host name to answer to, besides localhost and IP addresses."`
+	Dir          string        `arg:"" optional:"" help:"A folder of Markdown to serve. By default, the built-in course."`
+	Addr         string        `default:"127.0.0.1:8080" help:"Where to listen. Port 0 picks a free one."`
+	Host         []string      `placeholder:"NAME" help:"A host name to answer to, besides localhost and IP addresses."`
+	Data         string        `placeholder:"DIR" help:"Where rooms are kept. By default, lockstep in your user's configuration folder."`
+	PublicURL    string        `placeholder:"URL" help:"Where others reach this server, for a room's link. By default, an address of this machine."`
+	MaxSandboxes int           `default:"${sandboxes}" help:"How many runs there may be at once. Further visitors wait in line."`
+	MaxPerClient int           `default:"${sandboxes_per_client}" help:"How many runs one network address may have."`
+	Idle         time.Duration `default:"${idle}" help:"How long an unused run keeps its sandbox."`
 	postgresFlags
+}
+
+var serveDefaults = kong.Vars{
+	"sandboxes":            strconv.Itoa(server.DefaultLimits.Sandboxes),
+	"sandboxes_per_client": strconv.Itoa(server.DefaultLimits.SandboxesPerClient),
+	"idle":                 server.DefaultLimits.Idle.String(),
+}
+
+func (c *serveCommand) Validate() error {
+	if c.MaxSandboxes < 1 || c.MaxPerClient < 1 || c.Idle <= 0 {
+		return errors.New("--max-sandboxes, --max-per-client and --idle must be more than zero")
+	}
+	if address, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
+		return errors.New("--public-url must be a whole address, such as https://lockstep.example.org")
+	}
+	return nil
+}
+
+func (c *serveCommand) roomFolder() string {
+	if c.Data != "" {
+		return filepath.Join(c.Data, "rooms")
+	}
+	// A user without a home can still serve lessons; opening a room then names --data.
+	configuration, _ := os.UserConfigDir()
+	return filepath.Join(cmp.Or(configuration, os.DevNull), "lockstep", "rooms")
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
@@ -46,10 +85,18 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	defer listener.Close()
 	listenName, _, _ := net.SplitHostPort(c.Addr)
+	publicURL := cmp.Or(strings.TrimSuffix(c.PublicURL, "/"), networkURL(listener))
+	public, _ := url.Parse(publicURL)
+	options := server.Options{
+		Library: scenarios, Course: arranged, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
+		Limits:     server.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle},
+		RoomFolder: c.roomFolder(), PublicURL: publicURL,
+	}
 	return c.withPool(ctx, spareServers, func(pool *sandbox.Pool) error {
 		fmt.Fprintf(os.Stderr, "Lockstep is running on PostgreSQL %s. Ctrl-C stops it.\n", pool.Version)
-		fmt.Println(serverURL(listener))
-		return server.New(server.Options{Library: scenarios, Course: arranged, Pool: pool, Hosts: append(c.Host, listenName)}).Serve(ctx, listener)
+		fmt.Println(cmp.Or(networkURL(listener), localURL(listener)))
+		options.Pool = pool
+		return server.New(options).Serve(ctx, listener)
 	})
 }
 
@@ -58,12 +105,4 @@ func openCourse(scenarios *library.Library, dir string) *course.Course {
 		return course.BuiltIn(scenarios)
 	}
 	return course.Open(scenarios, dir)
-}
-
-func serverURL(listener net.Listener) string {
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return "http://" + address.String()
 }

@@ -20,16 +20,20 @@ type Op struct {
 	Part     int    `json:"part"`
 	// Worker is nil when the frame has none; an empty one does nothing.
 	Worker *string `json:"worker"`
+	// Frame is the whole of it, for a socket that takes other ops.
+	Frame []byte `json:"-"`
 	// Fault is why the frame could not be read. It is refused in its turn.
 	Fault string `json:"-"`
+	// Reply, if set, takes what is for this op's sender alone: a refusal, or Markdown.
+	Reply func(stage.Event) `json:"-"`
 }
 
 // DecodeOp reads a frame.
 func DecodeOp(frame []byte) Op {
-	var op Op
+	op := Op{Frame: frame}
 	err := json.Unmarshal(frame, &op)
 	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrongType.Field != "" {
-		return Op{Fault: fmt.Sprintf("the field %s cannot be a JSON %s", wrongType.Field, wrongType.Value)}
+		return Op{Frame: frame, Fault: fmt.Sprintf("the field %s cannot be a JSON %s", wrongType.Field, wrongType.Value)}
 	}
 	if err != nil || !utf8.Valid(frame) {
 		return Op{Fault: `a frame is one JSON object in UTF-8, such as {"op": "step"}`}
@@ -54,7 +58,8 @@ func Encode(event stage.Event) ([]byte, error) {
 type Ready struct {
 	Version string `json:"version"`
 	Steps   int    `json:"steps"`
-	// Script is the steps that a challenge's worker made.
+	// Worker is a challenge's, and Script the steps that it made.
+	Worker *string      `json:"worker,omitempty"`
 	Script []ScriptStep `json:"script,omitzero"`
 }
 
@@ -62,6 +67,11 @@ type Ready struct {
 type ScriptStep struct {
 	Session string `json:"session"`
 	SQL     string `json:"sql"`
+}
+
+// InLine says that every sandbox is taken. Ready follows when one is free.
+type InLine struct {
+	Place int `json:"place"`
 }
 
 // Settled ends an op: every statement has finished or waits.
@@ -75,6 +85,12 @@ type Refused struct {
 }
 
 func (r Refused) Error() string { return r.Message }
+
+// RefusalOf is how a client is told of any error.
+func RefusalOf(err error) Refused {
+	refused, _ := errors.AsType[Refused](err)
+	return Refused{Message: err.Error(), Line: refused.Line}
+}
 
 // Checked compares a step of the scenario with its file.
 type Checked struct {
@@ -112,6 +128,7 @@ type Markdown struct {
 }
 
 func (Ready) Type() string    { return "ready" }
+func (InLine) Type() string   { return "in_line" }
 func (Settled) Type() string  { return "settled" }
 func (Refused) Type() string  { return "refused" }
 func (Checked) Type() string  { return "checked" }

@@ -99,7 +99,7 @@ func (p *performance) draft() (string, error) {
 }
 
 // writeMarkdown takes the output from runs of its own, so the file is known to verify.
-func (p *performance) writeMarkdown(ctx context.Context, verifier verify.Verifier) error {
+func (p *performance) writeMarkdown(ctx context.Context, verifier verify.Verifier, reply func(stage.Event)) error {
 	draft, err := p.draft()
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (p *performance) writeMarkdown(ctx context.Context, verifier verify.Verifie
 	} else if err != nil {
 		return err
 	}
-	p.send(answer)
+	reply(answer)
 	return nil
 }
 

@@ -16,6 +16,9 @@ const (
 	maxSearchTime = 2 * time.Minute
 )
 
+// openingDeadline keeps a silent socket from holding a place.
+const openingDeadline = 30 * time.Second
+
 var errStopped = errors.New("the visitor stopped the search")
 
 // Explore runs the search that the first op asks for, until it ends or any other op comes.
@@ -24,9 +27,11 @@ func Explore(ctx context.Context, options Options, ops <-chan Op) error {
 	select {
 	case op := <-ops:
 		var err error
-		if s, err = subjectOf(op, options.Scenario); err != nil {
+		if s, err = subjectOf(op, options.Scenario, options.IsFixed); err != nil {
 			return err
 		}
+	case <-time.After(openingDeadline):
+		return Refused{Message: "no search was asked for"}
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -60,12 +65,14 @@ func Explore(ctx context.Context, options Options, ops <-chan Op) error {
 	return nil
 }
 
-func subjectOf(op Op, s *scenario.Scenario) (_ *scenario.Scenario, err error) {
+func subjectOf(op Op, s *scenario.Scenario, isFixed bool) (_ *scenario.Scenario, err error) {
 	switch {
 	case op.Fault != "":
 		return nil, Refused{Message: op.Fault}
 	case op.Op != "explore":
 		return nil, Refused{Message: `the first frame here must be {"op": "explore"}`}
+	case op.Markdown != "" && isFixed:
+		return nil, Refused{Message: "a room runs only this server's scenarios"}
 	case op.Markdown != "" || s == nil:
 		if s, err = pick(op.Markdown, max(op.Part, 1)); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -32,20 +33,27 @@ const (
 type Options struct {
 	Pool *sandbox.Pool
 	// Scenario is nil for an empty playground.
-	Scenario    *scenario.Scenario
+	Scenario *scenario.Scenario
+	// IsFixed makes a search refuse any other scenario.
+	IsFixed bool
+	// Worker replaces the starter of a challenge.
+	Worker      *string
 	WatchTables bool
+	// IdleAfter is how long the run lasts without an op, or 0 for ever.
+	IdleAfter time.Duration
 	// Turnstile is shared by all searches of a server.
 	Turnstile *semaphore.Weighted
 	// Send gets every frame. It must not block.
 	Send func(stage.Event)
 }
 
+// ErrIdle ends a run that nobody is using.
+var ErrIdle = errors.New("the sandbox was idle for a long time, and has been given back; your next step brings it back by replay")
+
 // run belongs to the goroutine that called Serve.
 type run struct {
 	Options
 	*performance
-	// worker is nil unless the scenario is a challenge.
-	worker  *string
 	backlog []Op
 }
 
@@ -56,9 +64,12 @@ func Serve(ctx context.Context, options Options, ops <-chan Op) error {
 	if r.Scenario == nil {
 		r.Scenario = &scenario.Scenario{}
 	}
-	if err := r.start(ctx, r.Scenario, nil); err != nil {
+	if err := r.start(ctx, r.Scenario, r.Worker); err != nil {
 		return err
 	}
+	idleAfter := cmp.Or(r.IdleAfter, math.MaxInt64)
+	idle := time.NewTimer(idleAfter)
+	defer idle.Stop()
 	for {
 		if err := r.work(ctx); err != nil {
 			return err
@@ -73,6 +84,9 @@ func Serve(ctx context.Context, options Options, ops <-chan Op) error {
 				return fmt.Errorf("more than %d ops are waiting for their turn", maxBacklog)
 			}
 			r.backlog = append(r.backlog, op)
+			idle.Reset(idleAfter)
+		case <-idle.C:
+			return ErrIdle
 		case <-r.stage.Stirred():
 		case <-graceOver:
 		case <-r.box.Stopped():
@@ -96,7 +110,7 @@ func (r *run) start(ctx context.Context, source *scenario.Scenario, worker *stri
 		if s, err = withWorker(source, *worker); err != nil {
 			return err
 		}
-		ready.Script = scriptOf(s)
+		ready.Worker, ready.Script = worker, scriptOf(s)
 	}
 	ready.Steps = len(s.Steps)
 	ctx, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
@@ -107,7 +121,7 @@ func (r *run) start(ctx context.Context, source *scenario.Scenario, worker *stri
 	}
 	r.Send(ready)
 	r.stop()
-	r.performance, r.Scenario, r.worker = next, source, worker
+	r.performance, r.Scenario, r.Worker = next, source, worker
 	return r.stage.PublishTables(ctx)
 }
 
@@ -127,7 +141,7 @@ func (r *run) work(ctx context.Context) error {
 		if !isSettled && time.Since(r.lastSent) < grace {
 			return nil
 		}
-		if sent, err := r.sendQueued(ctx); r.refuseIfNeeded(err) != nil {
+		if sent, err := r.sendQueued(ctx); refuseIfNeeded(err, r.Send) != nil {
 			return err
 		} else if sent {
 			continue
@@ -142,19 +156,22 @@ func (r *run) work(ctx context.Context) error {
 		if r.backlog = slices.Delete(r.backlog, at, at+1); op.Op == "reset" || op.Op == "load" {
 			r.backlog = r.backlog[at:]
 		}
-		if err := r.refuseIfNeeded(r.do(ctx, op)); err != nil {
+		if op.Reply == nil {
+			op.Reply = r.Send
+		}
+		if err := refuseIfNeeded(r.do(ctx, op), op.Reply); err != nil {
 			return err
 		}
 	}
 }
 
 // refuseIfNeeded tells the client of a refusal, and returns any other error.
-func (r *run) refuseIfNeeded(err error) error {
+func refuseIfNeeded(err error, reply func(stage.Event)) error {
 	if refusal, ok := errors.AsType[stage.Refusal](err); ok {
 		err = Refused{Message: string(refusal)}
 	}
 	if refused, ok := errors.AsType[Refused](err); ok {
-		r.Send(refused)
+		reply(refused)
 		return nil
 	}
 	return err
@@ -172,7 +189,7 @@ func (r *run) do(ctx context.Context, op Op) error {
 	case "unqueue":
 		return r.unqueue(op.ID)
 	case "reset":
-		return r.start(ctx, r.Scenario, cmp.Or(op.Worker, r.worker))
+		return r.start(ctx, r.Scenario, cmp.Or(op.Worker, r.Worker))
 	case "load":
 		s, err := pick(op.Markdown, max(op.Part, 1))
 		if err != nil {
@@ -180,7 +197,7 @@ func (r *run) do(ctx context.Context, op Op) error {
 		}
 		return r.start(ctx, s, op.Worker)
 	case "markdown":
-		return r.writeMarkdown(ctx, verify.Verifier{Pool: r.Pool, Deadline: verify.DefaultDeadline})
+		return r.writeMarkdown(ctx, verify.Verifier{Pool: r.Pool, Deadline: verify.DefaultDeadline}, op.Reply)
 	}
 	return Refused{Message: fmt.Sprintf("unknown op %.40q; the ops are step, send, unqueue, reset, load and markdown", op.Op)}
 }

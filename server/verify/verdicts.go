@@ -34,6 +34,7 @@ type trialKey struct {
 
 type trial struct {
 	scenario *scenario.Scenario
+	source   string
 	done     chan struct{}
 	verdict  Verdict
 }
@@ -46,12 +47,23 @@ func NewVerdicts(verifier Verifier, scenarios *library.Library) *Verdicts {
 			continue
 		}
 		for i, s := range entry.File.Scenarios {
-			t := &trial{scenario: s, done: make(chan struct{})}
+			t := &trial{scenario: s, source: entry.File.Source, done: make(chan struct{})}
 			v.trials[trialKey{entry.ID, i + 1}] = t
 			v.queue = append(v.queue, t)
 		}
 	}
 	return v
+}
+
+// Inherit takes over the verdicts on files that have not changed. It comes before any other use.
+func (v *Verdicts) Inherit(old *Verdicts) {
+	for key, t := range v.trials {
+		if verdict, isKnown := old.Known(key.id, key.part); isKnown && old.trials[key].source == t.source {
+			t.verdict = verdict
+			close(t.done)
+		}
+	}
+	v.queue = slices.DeleteFunc(v.queue, func(t *trial) bool { return t.verdict.State != "" })
 }
 
 // Run checks one scenario at a time, until all are done or ctx ends.

@@ -1,0 +1,180 @@
+package room
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const maxAgendaBytes = 500
+
+// op is a frame from a room's socket.
+type op struct {
+	Op string `json:"op"`
+	// ID comes back in the answer.
+	ID int `json:"id"`
+	Subject
+	Mode   string  `json:"mode"`
+	Agenda *string `json:"agenda"`
+	Item   *int    `json:"item"`
+	Run    string  `json:"run"`
+	Member int     `json:"member"`
+	Step   int     `json:"step"`
+	Choice int     `json:"choice"`
+	On     bool    `json:"on"`
+}
+
+var trainersOps = map[string]func(*Room, op) error{
+	"go":      (*Room).moveTo,
+	"gather":  func(r *Room, _ op) error { return r.setMode(follow) },
+	"project": (*Room).project,
+	"remove":  func(r *Room, o op) error { return r.remove(o.Member) },
+	"delete":  nil,
+}
+
+var learnersOps = map[string]func(*Room, *member, op) error{
+	"vote": (*Room).vote,
+	"fork": (*Room).fork,
+	"return": func(r *Room, m *member, _ op) error {
+		if r.Mode == follow {
+			m.Run = ""
+		}
+		return nil
+	},
+	"help": func(_ *Room, m *member, o op) error {
+		m.WantsHelp = o.On
+		return nil
+	},
+}
+
+// Do carries out a frame from the room's socket, and returns the frame that answers it.
+func (r *Room) Do(v Visitor, frame []byte) []byte {
+	var o op
+	err := error(Refusal(`a frame is one JSON object, such as {"op": "fork"}`))
+	if json.Unmarshal(frame, &o) == nil {
+		err = r.do(v, o)
+	}
+	if err != nil {
+		return encode(map[string]any{"type": "refused", "id": o.ID, "message": err.Error()})
+	}
+	return encode(map[string]any{"type": "done", "id": o.ID})
+}
+
+func (r *Room) do(v Visitor, o op) error {
+	lead, isTrainers := trainersOps[o.Op]
+	take, isLearners := learnersOps[o.Op]
+	switch {
+	case isTrainers && !v.isTrainer:
+		return Refusal("only the trainer can do this")
+	case isLearners && v.isTrainer:
+		return Refusal("only a learner can do this")
+	case !isTrainers && !isLearners:
+		return Refusal(fmt.Sprintf("unknown op %.40q", o.Op))
+	case o.Op == "delete":
+		return r.discard("the trainer has deleted this room")
+	}
+	return r.change(func() error {
+		defer r.dropUnusedRuns()
+		switch {
+		case !r.admits(v):
+			return errClosed
+		case isTrainers:
+			return lead(r, o)
+		}
+		return take(r, v.member, o)
+	})
+}
+
+func (r *Room) moveTo(o op) error {
+	subject, mode := Subject{}, cmp.Or(o.Mode, follow)
+	if o.Scenario != "" {
+		subject = Subject{o.Scenario, max(o.Part, 1)}
+	}
+	if subject != r.subject() {
+		delete(r.subjects, subject) // the file may have been saved since
+	}
+	switch found := r.materialOf(subject); {
+	case found == nil:
+		return Refusal(fmt.Sprintf("there is no scenario %.200q", subject))
+	case !slices.Contains([]string{follow, pair, practise}, mode):
+		return Refusal("mode must be follow, pair or practise")
+	case mode == pair && found.scenario.Challenge != nil:
+		return Refusal("a challenge is worked alone; choose practise")
+	case o.Agenda != nil && len(*o.Agenda) > maxAgendaBytes:
+		return Refusal("there is no such agenda")
+	}
+	r.Agenda, r.Item = *cmp.Or(o.Agenda, &r.Agenda), *cmp.Or(o.Item, &r.Item)
+	if subject != r.subject() {
+		r.Stage = r.addRun(&record{Subject: subject})
+	} else if mode == practise && r.Mode == practise {
+		return nil // a second click must not wipe everyone's work
+	}
+	return r.setMode(mode)
+}
+
+func (r *Room) setMode(mode string) error {
+	r.Mode, r.Projected = mode, ""
+	for _, m := range r.Members {
+		m.Run, m.Sessions, m.WantsHelp, m.activeAt = "", nil, false, time.Now()
+		if mode == practise {
+			r.place(m)
+		}
+	}
+	if mode == pair {
+		r.pairUp()
+	}
+	return nil
+}
+
+func (r *Room) project(o op) error {
+	if o.Run != "" && r.Runs[o.Run] == nil {
+		return Refusal("that run is over")
+	}
+	r.Projected = o.Run
+	return nil
+}
+
+func (r *Room) fork(m *member, _ op) error {
+	if r.Mode != follow {
+		return Refusal("you have a run of your own already")
+	}
+	copied := *r.Runs[r.Stage]
+	copied.Moves = slices.Clone(copied.Moves)
+	m.Run, m.activeAt = r.addRun(&copied), time.Now()
+	return nil
+}
+
+func (r *Room) addRun(made *record) (id string) {
+	r.Serial++
+	id = strconv.Itoa(r.Serial)
+	r.Runs[id] = made
+	return id
+}
+
+func (r *Room) dropUnusedRuns() {
+	inUse := map[string]bool{r.Stage: true}
+	for _, m := range r.Members {
+		inUse[m.Run] = true
+	}
+	for id := range r.Runs {
+		if inUse[id] {
+			continue
+		}
+		if s := r.shows[id]; s != nil {
+			s.close()
+		}
+		delete(r.Runs, id)
+		delete(r.shows, id)
+	}
+	if !inUse[r.Projected] {
+		r.Projected = ""
+	}
+}
+
+func encode(frame any) []byte {
+	text, _ := json.Marshal(frame) // frames hold only strings, numbers and booleans
+	return text
+}

@@ -1,0 +1,221 @@
+package room
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"lockstep/server/lesson"
+	"lockstep/server/scenario"
+)
+
+// The least time between two rounds of room frames, and between two saves that nobody waits for.
+const (
+	announceInterval = 50 * time.Millisecond
+	saveInterval     = 100 * time.Millisecond
+)
+
+var errClosed = Refusal("this room is closed")
+
+// Peer is the far end of a socket. Neither function may block.
+type Peer struct {
+	Address netip.Addr
+	Send    func(frame []byte)
+	// Dismiss closes the socket, and says why.
+	Dismiss func(reason string)
+}
+
+// Visitor is someone who has shown a secret of this room.
+type Visitor struct {
+	// member is nil for the trainer.
+	member *member
+	// IsProjector marks a trainer's window that the whole room can see.
+	IsProjector bool
+	isTrainer   bool
+}
+
+// IsTrainer is true for the projector too.
+func (v Visitor) IsTrainer() bool { return v.isTrainer }
+
+// Room is safe for concurrent use. One mutex guards it and its runs, and is never held across I/O.
+type Room struct {
+	house *House
+	life  context.Context
+	end   context.CancelFunc
+	// unannounced and unsaved each wake a goroutine after a change.
+	unannounced, unsaved chan struct{}
+
+	mu sync.Mutex
+	state
+	shows     map[string]*show
+	listeners map[*listener]bool
+	subjects  map[Subject]*material
+	revision  int
+	isClosed  bool
+
+	// saving is taken before mu.
+	saving      sync.Mutex
+	saved       int
+	isDiscarded bool
+}
+
+// material is a scenario as the room first met it.
+type material struct {
+	scenario *scenario.Scenario
+	lesson   *lesson.Lesson
+}
+
+func newRoom(h *House, s state) *Room {
+	r := &Room{
+		house: h, state: s, unannounced: make(chan struct{}, 1), unsaved: make(chan struct{}, 1),
+		shows: map[string]*show{}, listeners: map[*listener]bool{}, subjects: map[Subject]*material{},
+	}
+	r.life, r.end = context.WithCancel(h.life)
+	h.tasks.Go(func() { r.afterChanges(r.unannounced, announceInterval, r.announce) })
+	h.tasks.Go(func() {
+		r.afterChanges(r.unsaved, saveInterval, func() {
+			if err := r.save(); err != nil {
+				slog.Error("a room could not be saved", "error", err)
+			}
+		})
+	})
+	return r
+}
+
+// afterChanges does work at once after a change, but only once in an interval, and once more at the end.
+func (r *Room) afterChanges(changed <-chan struct{}, interval time.Duration, work func()) {
+	for r.life.Err() == nil {
+		select {
+		case <-changed:
+		case <-r.life.Done():
+		}
+		work()
+		select {
+		case <-time.After(interval):
+		case <-r.life.Done():
+			work()
+		}
+	}
+}
+
+func wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}
+
+// touch notes a change of the state.
+func (r *Room) touch() {
+	r.revision++
+	wake(r.unannounced)
+	wake(r.unsaved)
+}
+
+// change returns once the change is on disk, so what was acknowledged survives a crash.
+func (r *Room) change(edit func() error) error {
+	r.mu.Lock()
+	err := error(errClosed)
+	if !r.isClosed {
+		err = edit()
+	}
+	if err == nil {
+		r.touch()
+	}
+	r.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if err := r.save(); err != nil {
+		return fmt.Errorf("the room could not be saved: %w", err)
+	}
+	return nil
+}
+
+// save writes for all who are waiting to, so 300 votes need not be 300 writes.
+func (r *Room) save() error {
+	r.mu.Lock()
+	wanted := r.revision
+	r.mu.Unlock()
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	if r.saved >= wanted || r.isDiscarded {
+		return nil
+	}
+	r.mu.Lock()
+	revision := r.revision
+	text, err := json.Marshal(r.state)
+	r.mu.Unlock()
+	if path := r.house.pathOf(r.Code); err == nil {
+		err = renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	}
+	if err == nil {
+		r.saved = revision
+	}
+	return err
+}
+
+// discard ends the room for good.
+func (r *Room) discard(reason string) error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	r.isDiscarded = true
+	err := os.Remove(r.house.pathOf(r.Code))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.isClosed = true
+	r.dismiss(reason, func(Visitor) bool { return true })
+	r.end()
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (r *Room) dismiss(reason string, isMeant func(Visitor) bool) {
+	for l := range r.listeners {
+		if isMeant(l.Visitor) {
+			delete(r.listeners, l)
+			l.Dismiss(reason)
+		}
+	}
+	for _, s := range r.shows {
+		s.dismiss(reason, isMeant)
+	}
+}
+
+// AsTrainer checks the trainer's secret.
+func (r *Room) AsTrainer(secret string) (Visitor, bool) {
+	isRight := subtle.ConstantTimeCompare([]byte(hashOf(secret)), []byte(r.TrainerHash)) == 1
+	return Visitor{isTrainer: isRight}, isRight
+}
+
+// IsInvite checks the key in the room's link.
+func (r *Room) IsInvite(key string) bool {
+	return subtle.ConstantTimeCompare([]byte(key), []byte(r.Invite)) == 1
+}
+
+// materialOf has no scenario and no lesson for a playground, and is nil for a scenario that has gone.
+func (r *Room) materialOf(subject Subject) *material {
+	if subject == (Subject{}) {
+		return &material{scenario: &scenario.Scenario{}}
+	}
+	if r.subjects[subject] == nil {
+		if s, l := r.house.Lookup(subject); s != nil {
+			r.subjects[subject] = &material{s, l}
+		}
+	}
+	return r.subjects[subject]
+}
+
+func (r *Room) subject() Subject { return r.Runs[r.Stage].Subject }

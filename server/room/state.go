@@ -1,0 +1,139 @@
+// Package room is a trainer's class: who is in it, what it is doing, and the runs that it shares.
+// It knows no HTTP. docs/room-protocol.md describes its frames and its file.
+package room
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// formatVersion is that of the stored state. A change that an older reader would misread needs a new one.
+const formatVersion = 1
+
+// What a room can be doing.
+const (
+	follow   = "follow"
+	pair     = "pair"
+	practise = "practise"
+)
+
+// state is all that survives a restart.
+type state struct {
+	Version int    `json:"version"`
+	Code    string `json:"code"`
+	// Invite is in the room's link, and spares whoever has it the limit on guessing codes.
+	Invite      string `json:"invite"`
+	TrainerHash string `json:"trainer_hash"`
+
+	Agenda string `json:"agenda"`
+	Item   int    `json:"item"`
+	Mode   string `json:"mode"`
+	// Stage is the trainer's run, and Projected another one that the projector shows instead.
+	Stage     string `json:"stage"`
+	Projected string `json:"projected,omitempty"`
+
+	// Serial numbers members and runs.
+	Serial  int                `json:"serial"`
+	Members []*member          `json:"members"`
+	Polls   []*poll            `json:"polls"`
+	Runs    map[string]*record `json:"runs"`
+}
+
+// Subject names a scenario. The zero Subject is an empty playground.
+type Subject struct {
+	Scenario string `json:"scenario"`
+	Part     int    `json:"part"`
+}
+
+func (s Subject) String() string {
+	if s.Part > 1 {
+		return fmt.Sprintf("%s (part %d)", s.Scenario, s.Part)
+	}
+	return s.Scenario
+}
+
+type member struct {
+	ID       int    `json:"id"`
+	Name     string `json:"name"`
+	SeatHash string `json:"seat_hash"`
+	// Run is empty while the member follows the stage. In a pair, Sessions are theirs alone.
+	Run       string    `json:"run,omitempty"`
+	Sessions  []string  `json:"sessions,omitempty"`
+	WantsHelp bool      `json:"wants_help,omitempty"`
+	Results   []*result `json:"results,omitempty"`
+
+	activeAt time.Time
+}
+
+// result is the furthest that a member has got with one scenario, alone or in a pair.
+type result struct {
+	Subject
+	Done   int  `json:"done"`
+	Steps  int  `json:"steps"`
+	Checks int  `json:"checks,omitempty"`
+	Passed bool `json:"passed,omitempty"`
+}
+
+func (m *member) resultOf(subject Subject) *result {
+	if at := slices.IndexFunc(m.Results, func(r *result) bool { return r.Subject == subject }); at >= 0 {
+		return m.Results[at]
+	}
+	return nil
+}
+
+func (m *member) beginResult(subject Subject) *result {
+	if m.resultOf(subject) == nil {
+		m.Results = append(m.Results, &result{Subject: subject})
+	}
+	return m.resultOf(subject)
+}
+
+// poll is a prediction that the room was asked. It keeps the words, in case the file changes.
+type poll struct {
+	Subject
+	Step     int      `json:"step"`
+	Question string   `json:"question"`
+	Choices  []string `json:"choices"`
+	// Votes maps a member's id to a choice.
+	Votes    map[int]int `json:"votes"`
+	IsClosed bool        `json:"closed"`
+	// Answer is the choice that came true, or -1 if none did.
+	Answer *int `json:"answer,omitempty"`
+}
+
+// record is what it takes to make a run again.
+type record struct {
+	Subject
+	Worker *string `json:"worker,omitempty"`
+	Moves  []move  `json:"moves"`
+}
+
+type move struct {
+	Session string `json:"session"`
+	// Step is the index of a scenario's step. A typed move has SQL instead.
+	Step *int   `json:"step,omitempty"`
+	SQL  string `json:"sql,omitempty"`
+	// Overlaps is true if it was made before the last move had settled.
+	Overlaps bool `json:"overlaps,omitempty"`
+}
+
+// stepsRun holds the indexes of the scenario's steps that have run.
+func (r *record) stepsRun() map[int]bool {
+	steps := map[int]bool{}
+	for _, m := range r.Moves {
+		if m.Step != nil {
+			steps[*m.Step] = true
+		}
+	}
+	return steps
+}
+
+// hashOf is what is stored of a secret. The secrets are random, so a plain hash will do.
+func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
+
+// Refusal is a request that the room turned down. Nothing has changed.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strconv"
+
+	"lockstep/server/live"
+	"lockstep/server/scenario"
+)
+
+// liveWork is live.Serve or live.Explore.
+type liveWork func(context.Context, live.Options, <-chan live.Op) error
+
+// alone gives one visitor the scenario that their socket's address names.
+func (s *Server) alone(work liveWork) conversation {
+	return func(ctx context.Context, on socket) (err error) {
+		query := on.request.URL.Query()
+		options := live.Options{WatchTables: query.Get("tables") == "1", Send: on.send}
+		if options.Scenario, err = s.requestedScenario(query); err != nil {
+			return err
+		}
+		return s.admitted(work)(ctx, s.clientOf(on.request), options, on.ops)
+	}
+}
+
+// admitted does work once the client has a place.
+func (s *services) admitted(work liveWork) func(context.Context, netip.Addr, live.Options, <-chan live.Op) error {
+	return func(ctx context.Context, client netip.Addr, options live.Options, ops <-chan live.Op) error {
+		leave, err := s.gate.Enter(ctx, client, func(place int) { options.Send(live.InLine{Place: place}) })
+		if err != nil {
+			return err
+		}
+		defer leave()
+		options.Pool, options.Turnstile, options.IdleAfter = s.pool, s.turnstile, s.limits.Idle
+		return work(ctx, options, ops)
+	}
+}
+
+func (s *Server) requestedScenario(query url.Values) (*scenario.Scenario, error) {
+	id := query.Get("scenario")
+	if id == "" {
+		return nil, nil
+	}
+	entry := s.library.Find(id)
+	switch {
+	case entry == nil:
+		return nil, fmt.Errorf("there is no scenario %.200q", id)
+	case entry.Err != nil:
+		return nil, live.Refused{Message: entry.Err.Message, Line: entry.Err.Line}
+	}
+	part, err := strconv.Atoi(cmp.Or(query.Get("part"), "1"))
+	if err != nil || part < 1 || part > len(entry.File.Scenarios) {
+		return nil, fmt.Errorf("part must be a number from 1 to %d", len(entry.File.Scenarios))
+	}
+	return entry.File.Scenarios[part-1], nil
+}
