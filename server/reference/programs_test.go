@@ -79,7 +79,7 @@ func (d *database) count(from string) (n int) {
 
 func (d *database) awaitWaiters(want int) {
 	d.t.Helper()
-	for d.count("pg_locks WHERE NOT granted") < want {
+	for d.count("pg_locks WHERE waitstart IS NOT NULL") < want {
 		select {
 		case <-d.waitBegan:
 		case <-d.ctx.Done():
