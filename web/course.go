@@ -38,20 +38,6 @@ func trail(ctx context.Context, folder string) []*lesson.Link {
 	return links
 }
 
-// position says where a page stands in the course.
-func position(page *course.Page) string {
-	switch trail := page.Trail(); {
-	case trail[0].Number == 0:
-		return ""
-	case len(trail) == 1:
-		return fmt.Sprintf("Chapter %d", page.Number)
-	case len(trail) == 2 && page.Number > 0:
-		return fmt.Sprintf("Chapter %d · %d of %d", page.Parent.Number, page.Number, len(page.Parent.Children))
-	default:
-		return fmt.Sprintf("Chapter %d", trail[0].Number)
-	}
-}
-
 func leadsTo(ancestor, page *course.Page) bool { return slices.Contains(page.Trail(), ancestor) }
 
 func cardSize(card *course.Card) string {

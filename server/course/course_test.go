@@ -159,6 +159,8 @@ func TestSearch(t *testing.T) {
 		"pg_try_advisory_lock()":  "[/s/swap?part=2 A> SELECT [pg_try_advisory_lock](1); ERROR: 40P01: no;]",
 		"lock":                    "[/s/swap?part=2 A> SELECT pg_try_advisory_[lock](1); ERROR: 40P01: no;]",
 		"victim deadlocks":        "[/learn/cycles#the-victim One gets 40P01. ;]",
+		"why is my victim?":       "[/learn/cycles#the-victim One gets 40P01. ;]",
+		"deadlocks two":           "[/learn/cycles [Two] wait. ;]",
 		"victim zürich":           "[]",
 		" (*) ":                   "[]",
 		"a deadlock   in  ZÜRICH": "[/learn/other … " + strings.Repeat("İİ filler ", 5) + "[a deadlock in Zürich] " + strings.Repeat("more ", 28) + "…;]",

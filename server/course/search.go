@@ -127,9 +127,17 @@ func fold(s string) string {
 
 func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsNumber(c) }
 
-// termsOf drops a plural's "s", so that "deadlocks" finds "deadlock".
+// fillers are the words of a question that its answer need not have.
+var fillers = strings.Fields("a an are can do does how i is my the what why")
+
+func isFiller(word string) bool { return slices.Contains(fillers, word) }
+
+// termsOf drops fillers, and a plural's "s" so that "deadlocks" finds "deadlock".
 func termsOf(query string) []string {
 	terms := strings.FieldsFunc(fold(query), func(c rune) bool { return c != '_' && !isAlphanumeric(c) })
+	if rest := slices.DeleteFunc(slices.Clone(terms), isFiller); len(rest) > 0 {
+		terms = rest
+	}
 	for at, term := range terms {
 		if len(term) > 4 && !strings.Contains(term, "_") && !strings.HasSuffix(term, "ss") {
 			terms[at] = strings.TrimSuffix(term, "s")
@@ -199,6 +207,10 @@ func (d document) match(terms []string, phrase string) (Hit, bool) {
 	hit := d.hit
 	hit.score = slices.Max(scores)
 	best := &d.sections[slices.Index(scores, hit.score)]
+	// A page that is about the whole query is read from its top.
+	if strings.Contains(best.folded.title, phrase) && !strings.Contains(best.folded.heading, phrase) {
+		best = &d.sections[0]
+	}
 	hit.Heading, hit.URL, hit.Snippet = best.heading, best.url, best.snippet(terms, phrase)
 	if !hit.IsScenario {
 		hit.score *= pageBonus
