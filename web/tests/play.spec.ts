@@ -232,10 +232,10 @@ test("a stored draft that makes no sense is passed over, and storage that fails 
   await expect(page.getByRole("alert")).toContainText("a reload will lose it");
 });
 
-test("a run that cannot verify is copied with a warning", async ({ page, player }) => {
+test("output that differs on every run is copied so that it still verifies", async ({ player }) => {
   await player.open();
   await player.run("A", "SELECT random()");
-  await player.choose("Copy as Markdown");
-  await expect(page.getByRole("dialog")).toContainText("This run does not pass lockstep verify");
-  await expect(page.getByRole("dialog").getByRole("textbox")).toHaveValue(/A> SELECT random\(\);/);
+  const markdown = await player.share("Copy as Markdown");
+  expect(markdown).toMatch(/A> SELECT random\(\);.*\.\.\./s);
+  verify(markdown);
 });

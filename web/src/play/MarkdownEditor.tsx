@@ -5,6 +5,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { completion, type Vocabulary } from "./editor/complete";
 import { type Cues, scenarioHighlighting, setCues } from "./editor/highlight";
 import { useEditor, useLatest } from "./editor/mount";
+import { laneColours } from "./editor/theme";
 import type { Fault } from "./reading";
 
 interface Props extends Cues {
@@ -38,11 +39,7 @@ export function MarkdownEditor(props: Props) {
       placeholder("Write or paste a whole scenario here, or just type into the sessions."),
     ],
   });
-  // The site's style sheet gives each session's prompt the colour of its lane.
-  useLayoutEffect(() => {
-    const sheet = document.head.querySelector('link[rel="stylesheet"]');
-    if (sheet) host.current?.shadowRoot?.append(sheet.cloneNode());
-  }, []);
+  useLayoutEffect(() => void host.current?.shadowRoot?.adoptedStyleSheets.push(laneColours()), []);
   const lineAt = ({ state: { doc } }: EditorView, line: number) => doc.line(Math.max(1, Math.min(line, doc.lines)));
 
   useLayoutEffect(() => {

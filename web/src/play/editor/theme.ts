@@ -44,3 +44,13 @@ export const theme = EditorView.theme({
   ".cm-completionMatchedText": { fontWeight: "700", textDecoration: "none" },
   ".cm-completionDetail": { marginLeft: "1rem", fontFamily: "var(--sans)", fontStyle: "normal", opacity: "0.8" },
 });
+
+/** The page's rules that give each `.lane-N` its colour, for a shadow root to adopt. */
+export function laneColours(): CSSStyleSheet {
+  const rules = [...document.styleSheets].flatMap((sheet) =>
+    sheet.href?.startsWith(location.origin) ? [...sheet.cssRules] : [],
+  );
+  const copy = new CSSStyleSheet();
+  copy.replaceSync(rules.flatMap(({ cssText }) => (/--(light|session):/.test(cssText) ? cssText : [])).join("\n"));
+  return copy;
+}
