@@ -14,7 +14,8 @@ function primaryLabel({ steeredView: view, state: { progress } }: PlaygroundStat
 export function Controls({ play, onRun }: { play: PlaygroundState; onRun(): void }) {
   const { state, steeredView: view } = play;
   const { question, next } = state.progress;
-  const isBroken = play.reading.fault !== undefined;
+  // A fault without a line may be a server that was out of reach, which is worth another try.
+  const isBroken = play.reading.fault?.line !== undefined;
   const button = (label: string, isOn: boolean, action: () => void) => (
     <button type="button" class="button" aria-disabled={!isOn} onClick={() => isOn && action()}>
       {label}
