@@ -1,8 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -33,10 +35,16 @@ func course() *library.Library { return succeed(library.Load(scenarios.Files, "s
 // listen serves files until the test ends, and returns the address.
 func listen(tb testing.TB, files *library.Library) (string, *Server) {
 	tb.Helper()
+	return listenWith(tb, Options{Library: files, Hosts: []string{"training.example"}, RoomFolder: tb.TempDir()})
+}
+
+func listenWith(tb testing.TB, options Options) (string, *Server) {
+	tb.Helper()
 	listener := succeed((&net.ListenConfig{}).Listen(tb.Context(), "tcp", "127.0.0.1:0"))
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
-	s := New(Options{Library: files, Pool: sandboxtest.Pool, Hosts: []string{"training.example"}, RoomFolder: tb.TempDir()})
+	options.Pool = cmp.Or(options.Pool, sandboxtest.Pool)
+	s := New(options)
 	go func() { done <- s.Serve(ctx, listener) }()
 	tb.Cleanup(func() {
 		stop()
@@ -82,7 +90,12 @@ func connect(tb testing.TB, address, query string) *client {
 
 func dial(tb testing.TB, url string) *client {
 	tb.Helper()
-	conn, response, err := websocket.DefaultDialer.Dial(url, nil)
+	return dialWith(tb, websocket.DefaultDialer, url)
+}
+
+func dialWith(tb testing.TB, dialer *websocket.Dialer, url string) *client {
+	tb.Helper()
+	conn, response, err := dialer.Dial(url, nil)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -109,17 +122,19 @@ func (c *client) write(text string) {
 
 func (c *client) op(op frame) { c.write(string(succeed(json.Marshal(op)))) }
 
+func (c *client) next() (next frame) {
+	c.Helper()
+	if err := errors.Join(c.conn.SetReadDeadline(time.Now().Add(frameDeadline)), c.conn.ReadJSON(&next)); err != nil {
+		c.Fatal(err)
+	}
+	return next
+}
+
 // until reads up to a frame of this type. A refusal that was not asked for fails the test.
 func (c *client) until(kind string) (read frames) {
 	c.Helper()
 	for {
-		var next frame
-		if err := c.conn.SetReadDeadline(time.Now().Add(frameDeadline)); err != nil {
-			c.Fatal(err)
-		}
-		if err := c.conn.ReadJSON(&next); err != nil {
-			c.Fatalf("waiting for %s after %v: %v", kind, read, err)
-		}
+		next := c.next()
 		if read = append(read, next); next["type"] == kind {
 			return read
 		} else if next["type"] == "refused" {

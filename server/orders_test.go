@@ -77,7 +77,7 @@ func TestASearchCanBeStoppedAndThenProvesNothing(t *testing.T) {
 }
 
 func TestAChallengeJudgesTheWorkerThatItIsGiven(t *testing.T) {
-	address, _ := listen(t, succeed(library.Open("verify/testdata/challenge.md")))
+	address, _ := listen(t, succeed(library.Open("testdata/room/challenge.md")))
 	for worker, holds := range map[string]string{
 		"": "false",
 		"SELECT n FROM counter \\gset\nUPDATE counter SET n = :n + 1;":                            "false",

@@ -46,7 +46,7 @@ func TestAClaimThatIsNeverTrueSaysWhy(t *testing.T) {
 }
 
 func TestAChallengeMustBeLostByItsStarterAndByIdlingAndWonByItsSolution(t *testing.T) {
-	sound := string(must(os.ReadFile("testdata/challenge.md")))
+	sound := string(must(os.ReadFile("../testdata/room/challenge.md")))
 	for _, c := range []struct{ old, new, want string }{
 		{":n + 1", "n + 1", "no order was found that beats the starter"},
 		{"SELECT n = 2", "SELECT n <> 1", "a worker that does nothing passes"},
