@@ -3,8 +3,9 @@ import { expect, phone, test } from "./harness";
 import type { Learner } from "./learner";
 import { checked, searched } from "./searches";
 
-/** Brings up each state of the picture and of a challenge. */
-async function walk(learner: Learner, check: (state: string) => Promise<void>): Promise<void> {
+type Check = (state: string) => Promise<void>;
+
+async function walkOrders(learner: Learner, check: Check): Promise<void> {
   const { page } = learner;
   await learner.open("/s/orders/race", 10);
   await check("the offer");
@@ -13,7 +14,10 @@ async function walk(learner: Learner, check: (state: string) => Promise<void>): 
   await learner.button("Watch the shortest").click();
   await expect(page.locator(".comparison").first()).toBeAttached();
   await check("a chosen order");
+}
 
+async function walkChallenges(learner: Learner, check: Check): Promise<void> {
+  const { page } = learner;
   await page.goto("/s/orders/hostile");
   await learner.button("Hint").click();
   await learner.button("Solution").click();
@@ -30,27 +34,33 @@ async function walk(learner: Learner, check: (state: string) => Promise<void>): 
   await check("its transcript");
 }
 
+const walks = Object.entries({ orders: walkOrders, challenges: walkChallenges });
+
 for (const colorScheme of ["light", "dark"] as const) {
   for (const viewport of [{ width: 1440, height: 900 }, phone]) {
     test.describe(`${colorScheme} at ${viewport.width} px`, () => {
       test.use({ colorScheme, viewport });
-      test("orders and challenges have no axe violations", ({ learner, page }) =>
-        walk(learner, async (state) => {
-          const { violations } = await new AxeBuilder({ page }).analyze();
-          const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
-          expect.soft(found, state).toEqual([]);
-        }));
+      for (const [name, walk] of walks) {
+        test(`${name} have no axe violations`, ({ learner, page }) =>
+          walk(learner, async (state) => {
+            const { violations } = await new AxeBuilder({ page }).analyze();
+            const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
+            expect.soft(found, state).toEqual([]);
+          }));
+      }
     });
   }
 }
 
 test.describe("at 320 px", () => {
   test.use({ viewport: { width: 320, height: 640 } });
-  test("orders and challenges do not scroll sideways", ({ learner, page }) =>
-    walk(learner, async (state) => {
-      const overflows = await page
-        .locator("html, dialog, .dock, .banner, .sheet, .panes, textarea#worker")
-        .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className));
-      expect.soft(overflows, state).toEqual([]);
-    }));
+  for (const [name, walk] of walks) {
+    test(`${name} do not scroll sideways`, ({ learner, page }) =>
+      walk(learner, async (state) => {
+        const overflows = await page
+          .locator("html, dialog, .dock, .banner, .sheet, .panes, textarea#worker")
+          .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className));
+        expect.soft(overflows, state).toEqual([]);
+      }));
+  }
 });
