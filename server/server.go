@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"lockstep/server/admission"
+	"lockstep/server/agenda"
 	courses "lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/live"
@@ -32,7 +33,9 @@ type Options struct {
 	Library *library.Library
 	// Course arranges Library. Without one, the scenarios are listed by folder.
 	Course *courses.Course
-	Pool   *sandbox.Pool
+	// Agendas are what a trainer may choose from.
+	Agendas []*agenda.Agenda
+	Pool    *sandbox.Pool
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
 
@@ -58,6 +61,7 @@ type Server struct {
 	*services
 	library  *library.Library
 	course   *courses.Course
+	agendas  []*agenda.Agenda
 	verdicts *verify.Verdicts
 	routes   http.Handler
 	// replaced is closed once this edition is out of date.
@@ -99,13 +103,13 @@ func New(options Options) *Server {
 		turnstile: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 	}
 	s.rooms = room.NewHouse(room.Options{Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.admitted(live.Serve)})
-	s.Replace(options.Library, options.Course)
+	s.Replace(options.Library, options.Course, options.Agendas)
 	return s.edition.Load()
 }
 
 // Replace serves these files from now on. Runs that have begun keep theirs.
-func (s *services) Replace(files *library.Library, course *courses.Course) {
-	next := &Server{services: s, library: files, course: cmp.Or(course, courses.Plain(files)), replaced: make(chan struct{})}
+func (s *services) Replace(files *library.Library, course *courses.Course, agendas []*agenda.Agenda) {
+	next := &Server{services: s, library: files, course: cmp.Or(course, courses.Plain(files)), agendas: agendas, replaced: make(chan struct{})}
 	next.verdicts = verify.NewVerdicts(verify.Verifier{Pool: s.pool, Deadline: verify.DefaultDeadline, Turnstile: s.turnstile}, files)
 	next.routes = next.handler()
 	if last := s.edition.Load(); last != nil {
@@ -168,6 +172,7 @@ func (s *Server) handler() http.Handler {
 	pages := http.NewServeMux()
 	s.routePages(pages)
 	s.routePlayground(pages)
+	s.routeAgendas(pages)
 	mux := http.NewServeMux()
 	s.routeRooms(pages, mux)
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))

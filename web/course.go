@@ -29,7 +29,7 @@ func Under(parent *course.Page, page templ.Component) templ.Component {
 func trail(ctx context.Context, folder string) []*lesson.Link {
 	parent, _ := ctx.Value(parentKey{}).(*course.Page)
 	if parent == nil && folder != "" {
-		return []*lesson.Link{{Title: folderTitle(folder), URL: folderURL(folder)}}
+		return []*lesson.Link{{Title: FolderTitle(folder), URL: folderURL(folder)}}
 	}
 	var links []*lesson.Link
 	for _, page := range parent.Trail() {

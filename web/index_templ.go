@@ -165,7 +165,7 @@ func folders(chapters []lesson.Chapter) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(folderTitle(chapter.Folder))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(FolderTitle(chapter.Folder))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/index.templ`, Line: 39, Col: 48}
 			}

@@ -45,8 +45,8 @@ func VerdictText(verdict verify.Verdict) string {
 	return "Not verified yet"
 }
 
-// folderTitle makes "row-locks" into "Row locks".
-func folderTitle(folder string) string {
+// FolderTitle makes "row-locks" into "Row locks".
+func FolderTitle(folder string) string {
 	if folder == "" {
 		return "Scenarios"
 	}

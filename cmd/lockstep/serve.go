@@ -16,6 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"lockstep/server"
+	"lockstep/server/agenda"
 	"lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/sandbox"
@@ -79,6 +80,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	for _, fault := range arranged.Faults {
 		fmt.Fprintln(os.Stderr, fault)
 	}
+	agendas, faults := openAgendas(arranged.Library, c.Dir)
+	for _, fault := range faults {
+		fmt.Fprintln(os.Stderr, fault)
+	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", c.Addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --addr", err)
@@ -88,7 +93,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	publicURL := cmp.Or(strings.TrimSuffix(c.PublicURL, "/"), networkURL(listener))
 	public, _ := url.Parse(publicURL)
 	options := server.Options{
-		Library: scenarios, Course: arranged, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
+		Library: scenarios, Course: arranged, Agendas: agendas, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
 		Limits:     server.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL,
 	}
@@ -105,4 +110,11 @@ func openCourse(scenarios *library.Library, dir string) *course.Course {
 		return course.BuiltIn(scenarios)
 	}
 	return course.Open(scenarios, dir)
+}
+
+func openAgendas(scenarios *library.Library, dir string) ([]*agenda.Agenda, []library.Fault) {
+	if dir == "" {
+		return agenda.BuiltIn(scenarios)
+	}
+	return agenda.Load(scenarios, os.DirFS(dir), dir)
 }

@@ -43,7 +43,7 @@ func TestEveryPageIsInTheCourse(t *testing.T) {
 	c := builtIn(t)
 	err := fs.WalkDir(content.Files, ".", func(name string, _ fs.DirEntry, err error) error {
 		id, isMarkdown := strings.CutSuffix(name, ".md")
-		if isMarkdown && name != indexName && c.Find(strings.TrimSuffix(id, "/README")) == nil {
+		if isMarkdown && !strings.HasPrefix(name, "agendas/") && name != indexName && c.Find(strings.TrimSuffix(id, "/README")) == nil {
 			t.Errorf("nothing links to content/%s", name)
 		}
 		return err

@@ -60,7 +60,7 @@ func Load(scenarios *library.Library, files fs.FS, root string) *Course {
 }
 
 func load(scenarios *library.Library, scenarioPrefix string, files fs.FS, prefix, shownAs string) *Course {
-	l := &loader{files: files, prefix: prefix, shownAs: shownAs, markdown: newMarkdown(), byName: map[string]*Page{}}
+	l := &loader{files: files, prefix: prefix, shownAs: shownAs, markdown: Markdown(), byName: map[string]*Page{}}
 	l.Course = Plain(scenarios.Among(scenarioPrefix, func(name string) string {
 		if page := l.known(name); page != nil {
 			return page.URL()

@@ -15,6 +15,7 @@ import (
 
 	"lockstep/server/lesson"
 	"lockstep/server/library"
+	"lockstep/server/scenario"
 )
 
 // reader turns one page's Markdown into its blocks.
@@ -32,7 +33,16 @@ type target struct {
 	part  int
 }
 
-var frontMatter = regexp.MustCompile(`(?s)\A---\r?\n\w+:.*?\n---\r?\n`)
+var frontMatter = regexp.MustCompile(`(?s)\A---\n\w+:.*?\n---\n`)
+
+// Tidy gives a page's Markdown as UTF-8 with LF line ends, less a byte order mark and front matter.
+func Tidy(page []byte) []byte {
+	decoded := scenario.WithUnixLineEnds(strings.ToValidUTF8(strings.TrimPrefix(string(page), "\ufeff"), "\ufffd"))
+	// Front matter is another site generator's. Its line ends stay, so that line numbers hold.
+	return frontMatter.ReplaceAllFunc([]byte(decoded), func(matter []byte) []byte {
+		return bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n")))
+	})
+}
 
 func (l *loader) parse(markdown []byte) ast.Node {
 	return l.markdown.Parser().Parse(text.NewReader(markdown))
@@ -41,18 +51,14 @@ func (l *loader) parse(markdown []byte) ast.Node {
 func linksIn(node ast.Node) []*ast.Link { return lesson.Nodes[*ast.Link](node) }
 
 func (l *loader) read(from source) {
-	// Front matter is another site generator's. Its line ends stay, so that line numbers hold.
-	from.text = bytes.ToValidUTF8(bytes.TrimPrefix(from.text, []byte("\ufeff")), []byte("\ufffd"))
-	from.text = frontMatter.ReplaceAllFunc(from.text, func(matter []byte) []byte {
-		return bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n")))
-	})
+	from.text = Tidy(from.text)
 	r := &reader{loader: l, source: from, targets: map[*ast.Link]target{}, anchors: map[string]bool{}}
 	page, doc := from.page, l.parse(from.text)
 	for _, link := range linksIn(doc) {
 		r.resolve(link)
 	}
 	for _, heading := range lesson.Nodes[*ast.Heading](doc) {
-		linkToItself(heading, r.anchor(plainText(heading, r.text)))
+		linkToItself(heading, r.anchor(PlainText(heading, r.text)))
 	}
 	page.sections = []section{{}}
 	for node := doc.FirstChild(); node != nil; node = node.NextSibling() {
@@ -116,7 +122,7 @@ func (r *reader) anchor(words string) string {
 }
 
 func (r *reader) add(node ast.Node) {
-	page, words := r.source.page, plainText(node, r.text)
+	page, words := r.source.page, PlainText(node, r.text)
 	heading, isHeading := node.(*ast.Heading)
 	if isHeading && heading.Level == 1 && page.Title == "" {
 		page.Title = words
@@ -131,7 +137,7 @@ func (r *reader) add(node ast.Node) {
 		return
 	}
 
-	block := Block{HTML: render(r.markdown, r.text, node)}
+	block := Block{HTML: Render(r.markdown, r.text, node)}
 	if isHeading {
 		anchor, _ := heading.AttributeString("id")
 		page.sections = append(page.sections, section{heading: words, anchor: anchor.(string)})
@@ -181,7 +187,7 @@ func (r *reader) items(list ast.Node) []Item {
 			item.Card = r.card(link)
 		}
 		for rest := link.NextSibling(); rest != nil; rest = rest.NextSibling() {
-			item.Note += render(r.markdown, r.text, rest)
+			item.Note += Render(r.markdown, r.text, rest)
 		}
 		item.Note = lesson.HTML(strings.TrimLeft(string(item.Note), " \n:.,-–—"))
 		items = append(items, item)

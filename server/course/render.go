@@ -14,7 +14,8 @@ import (
 	"lockstep/server/lesson"
 )
 
-func newMarkdown() goldmark.Markdown {
+// Markdown reads and renders a page.
+func Markdown() goldmark.Markdown {
 	// A lower number wins over goldmark's own renderer, at 1000.
 	return lesson.Markdown(goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(listings{}, 100))))
 }
@@ -27,7 +28,8 @@ var tableBoxes = strings.NewReplacer(
 	`<th align="left"></th>`, "<td></td>",
 )
 
-func render(with goldmark.Markdown, source []byte, node ast.Node) lesson.HTML {
+// Render gives the HTML of one node of a page.
+func Render(with goldmark.Markdown, source []byte, node ast.Node) lesson.HTML {
 	var out strings.Builder
 	// Writing to memory cannot fail.
 	_ = with.Renderer().Render(&out, source, node)
@@ -48,8 +50,8 @@ func linkToItself(heading *ast.Heading, anchor string) {
 	heading.AppendChild(heading, link)
 }
 
-// plainText is what a reader sees of a node, on one line.
-func plainText(root ast.Node, source []byte) string {
+// PlainText is what a reader sees of a node, on one line.
+func PlainText(root ast.Node, source []byte) string {
 	var out strings.Builder
 	for _, node := range lesson.Nodes[ast.Node](root) {
 		if node.Type() == ast.TypeBlock {

@@ -89,7 +89,7 @@ var tableRule = regexp.MustCompile(`[-+]{4,}|\(\d+ rows?\)`)
 func scenarioSections(entry *library.Entry) []section {
 	parser := lesson.Markdown().Parser()
 	prose := func(markdown string) string {
-		return plainText(parser.Parse(text.NewReader([]byte(markdown))), []byte(markdown))
+		return PlainText(parser.Parse(text.NewReader([]byte(markdown))), []byte(markdown))
 	}
 	var sections []section
 	for at, part := range entry.File.Scenarios {
