@@ -103,14 +103,12 @@ test("hostile HTML in a link's prose, labels and results is shown as text", asyn
 });
 
 test("a lesson's run is copied, shared and opened in the playground", async ({ page, learner, player }) => {
-  const scripts: string[] = [];
-  page.on("response", async (response) => {
-    if (response.url().endsWith("lesson.js")) scripts.push(await response.text());
-  });
+  const response = page.waitForResponse(/lesson\.js$/);
   await learner.open("/s/lock");
   expect(await player.share("Copy as Markdown")).toContain("# One worker at a time");
-  expect(scripts.join()).toContain("Open in playground");
-  expect(scripts.join()).not.toContain("cm-editor");
+  const bundle = await (await response).text();
+  expect(bundle).toContain("Open in playground");
+  expect(bundle).not.toContain("cm-editor");
 
   await learner.step(4);
   await learner.run("A", "SELECT 'my own'");
