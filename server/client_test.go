@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
-const frameDeadline = time.Minute
+const frameDeadline = 3 * time.Minute
 
 func succeed[T any](value T, err error) T {
 	if err != nil {

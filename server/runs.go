@@ -23,6 +23,7 @@ func (s *Server) alone(work liveWork) conversation {
 		if options.Scenario, err = s.requestedScenario(query); err != nil {
 			return err
 		}
+		defer s.withRecordingInLine(ctx, &options)()
 		return s.admitted(work)(ctx, s.clientOf(on.request), options, on.ops)
 	}
 }

@@ -59,11 +59,12 @@ var DefaultLimits = Limits{Sandboxes: 400, SandboxesPerClient: 100, Idle: 30 * t
 // Server serves one edition of a library. Replace puts another in its place.
 type Server struct {
 	*services
-	library  *library.Library
-	course   *courses.Course
-	agendas  []*agenda.Agenda
-	verdicts *verify.Verdicts
-	routes   http.Handler
+	library    *library.Library
+	course     *courses.Course
+	agendas    []*agenda.Agenda
+	verdicts   *verify.Verdicts
+	routes     http.Handler
+	recordings recordings
 	// replaced is closed once this edition is out of date.
 	replaced chan struct{}
 }

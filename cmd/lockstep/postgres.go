@@ -25,9 +25,10 @@ func (f postgresFlags) options() sandbox.Options {
 	return sandbox.Options{Bin: f.PgBin, Offline: f.Offline}
 }
 
-func (f postgresFlags) withPool(ctx context.Context, spares int, work func(*sandbox.Pool) error) error {
+// withVisitorsPool is for SQL that anyone may have typed.
+func (f postgresFlags) withVisitorsPool(ctx context.Context, spares int, work func(*sandbox.Pool) error) error {
 	options := f.options()
-	options.Spares = spares
+	options.Spares, options.Limits = spares, sandbox.VisitorLimits
 	return withPool(ctx, options, work)
 }
 

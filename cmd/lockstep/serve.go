@@ -97,7 +97,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Limits:     server.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL,
 	}
-	return c.withPool(ctx, spareServers, func(pool *sandbox.Pool) error {
+	return c.withVisitorsPool(ctx, spareServers, func(pool *sandbox.Pool) error {
 		fmt.Fprintf(os.Stderr, "Lockstep is running on PostgreSQL %s. Ctrl-C stops it.\n", pool.Version)
 		fmt.Println(cmp.Or(networkURL(listener), localURL(listener)))
 		options.Pool = pool

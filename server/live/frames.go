@@ -74,6 +74,11 @@ type InLine struct {
 	Place int `json:"place"`
 }
 
+// Recording is a run of the scenario to watch while in line.
+type Recording struct {
+	Frames []json.RawMessage `json:"frames"`
+}
+
 // Settled ends an op: every statement has finished or waits.
 type Settled struct{}
 
@@ -127,11 +132,12 @@ type Markdown struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-func (Ready) Type() string    { return "ready" }
-func (InLine) Type() string   { return "in_line" }
-func (Settled) Type() string  { return "settled" }
-func (Refused) Type() string  { return "refused" }
-func (Checked) Type() string  { return "checked" }
-func (Printed) Type() string  { return "printed" }
-func (Queue) Type() string    { return "queue" }
-func (Markdown) Type() string { return "markdown" }
+func (Ready) Type() string     { return "ready" }
+func (InLine) Type() string    { return "in_line" }
+func (Recording) Type() string { return "recording" }
+func (Settled) Type() string   { return "settled" }
+func (Refused) Type() string   { return "refused" }
+func (Checked) Type() string   { return "checked" }
+func (Printed) Type() string   { return "printed" }
+func (Queue) Type() string     { return "queue" }
+func (Markdown) Type() string  { return "markdown" }

@@ -13,6 +13,7 @@ type Options struct {
 	// Bin is the folder of its programs. If empty, the newest installed is found, or one is downloaded.
 	Bin     string
 	Offline bool
+	Limits  Limits
 	// Superuser makes the learner one. It is for trusted files.
 	Superuser bool
 	// URL names a running server to borrow scratch databases from, instead of starting any.
@@ -34,6 +35,7 @@ type Pool struct {
 	template    template
 	lender      *lender
 	isSuperuser bool
+	limits      Limits
 
 	life   context.Context
 	end    context.CancelFunc
@@ -51,7 +53,7 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser}
+	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits}
 	var err error
 	if options.URL != "" {
 		p.lender, p.Installation, err = borrow(ctx, options.URL)

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,13 +20,13 @@ import (
 const (
 	startDeadline = 60 * time.Second
 	// stopDeadline is longer than the five seconds after which the postmaster kills a stubborn backend.
-	stopDeadline     = 10 * time.Second
-	yieldingNiceness = 15
+	stopDeadline = 10 * time.Second
 )
 
 // Sandbox is one running server. It belongs to one goroutine, except where a method says otherwise.
 type Sandbox struct {
 	Installation
+	Limits Limits
 	// Observer is the connection that watches locks. It is no superuser, and sessions cannot end it.
 	Observer *pgx.Conn
 	// UnloggedCheckAfter is the deadlock_timeout of a server whose checks CheckedAt cannot tell of, or else 0.
@@ -66,14 +65,15 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
 	}
 	life, stop := context.WithCancel(p.life)
-	s := &Sandbox{Installation: p.Installation, folder: folder, log: newServerLog(), stopped: make(chan struct{})}
+	s := &Sandbox{Installation: p.Installation, Limits: p.limits, folder: folder, log: newServerLog(), stopped: make(chan struct{})}
 	s.connection = s.overSocket
 	s.remove = func() {
 		stop()
 		<-s.stopped
 		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
 	}
-	cmd := p.user.command(life, filepath.Join(p.Bin, "postgres"), "-D", folder)
+	line := p.limits.commandLine(filepath.Join(p.Bin, "postgres"), "-D", folder)
+	cmd := p.user.command(life, line[0], line[1:]...)
 	cmd.Stderr, cmd.WaitDelay = s.log, stopDeadline
 	go func() {
 		s.exit = runTethered(cmd)
@@ -82,7 +82,9 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 	var err error
 	select {
 	case <-s.log.ready:
-		err = s.connectObserver(ctx)
+		if err = s.connectObserver(ctx); p.limits.AreSet() {
+			s.reniceServer(visitorNiceness)
+		}
 	case <-s.stopped:
 		err = fmt.Errorf("%w: %s", s.exit, s.log.tail())
 	case <-ctx.Done():
@@ -148,15 +150,6 @@ func (s *Sandbox) OnCheck(changed func()) {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
 	s.log.changed = changed
-}
-
-// Yield lowers the CPU priority of the backends that start from now on.
-func (s *Sandbox) Yield() {
-	var pid int
-	lockFile, _ := os.ReadFile(filepath.Join(s.folder, "postmaster.pid"))
-	if _, err := fmt.Sscan(string(lockFile), &pid); err == nil && pid > 1 {
-		_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, yieldingNiceness) // a container may not allow it
-	}
 }
 
 // Stopped is closed once the server has exited. Any goroutine may use it.

@@ -27,6 +27,25 @@ func (v Variables) Fill(sql string) string {
 	return out.String()
 }
 
+// AddMoreThan reports whether the variables that text names could make it longer by more than limit.
+func (v Variables) AddMoreThan(limit int, text string) bool {
+	for at := 0; at < len(text) && limit >= 0; at++ {
+		if text[at] == ':' {
+			value, _ := v.reference(text, at)
+			limit -= len(value)
+		}
+	}
+	return limit < 0
+}
+
+// Bytes is the size of all names and values.
+func (v Variables) Bytes() (total int) {
+	for name, value := range v {
+		total += len(name) + len(value)
+	}
+	return total
+}
+
 // reference gives the text for the variable whose colon is text[start], and where it ends.
 func (v Variables) reference(text string, start int) (string, int) {
 	enclosed := func(opening, closing string) (name string, end int, found bool) {

@@ -12,15 +12,19 @@ import (
 	"lockstep/server/script"
 )
 
-// maxVariableBytes stops a variable that is set to twice itself from filling our memory.
-const maxVariableBytes = 1 << 20
+// These keep variables that are made of one another from filling our memory.
+const (
+	maxVariableBytes     = 1 << 20
+	maxVariables         = 2000
+	maxAllVariablesBytes = 4 << 20
+)
 
 // proceed carries out the session's actions up to the first that has to wait for the server.
 func (s *Stage) proceed(ctx context.Context, target *session) error {
 	for target.current == nil && len(target.pending) > 0 {
 		action := target.pending[0]
 		target.pending = target.pending[1:]
-		if err := s.perform(ctx, target, action); err != nil {
+		if err := errors.Join(s.perform(ctx, target, action), s.checkOutput()); err != nil {
 			return err
 		}
 	}
@@ -34,6 +38,12 @@ func (s *Stage) perform(ctx context.Context, target *session, action script.Acti
 	isSkipped := target.branches.Skips(action.Verb)
 	if isSkipped {
 		s.skip(target, BranchNotTaken)
+	}
+	if target.variables.AddMoreThan(maxAllVariablesBytes, action.SQL+" "+action.Args) {
+		if !isSkipped {
+			s.complain(target, "the variables here add up to more than %d MiB", maxAllVariablesBytes>>20)
+		}
+		action.Args, isSkipped = "false", true
 	}
 	args := target.variables.Arguments(action.Args)
 	switch {
@@ -102,6 +112,8 @@ func (s *Stage) setVariable(target *session, name, value string) bool {
 		s.complain(target, `invalid variable name: "%s"`, name)
 	case len(value) > maxVariableBytes:
 		s.complain(target, "the value of %s is larger than %d MiB", name, maxVariableBytes>>20)
+	case len(target.variables) >= maxVariables || target.variables.Bytes()+len(value) > maxAllVariablesBytes:
+		s.complain(target, "a session has at most %d variables and %d MiB in them", maxVariables, maxAllVariablesBytes>>20)
 	default:
 		target.variables[name] = value
 		return true

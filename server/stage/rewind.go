@@ -54,6 +54,7 @@ var (
 // reporting nothing. Unless disconnect is set, their connections stay for the next use.
 func (s *Stage) Rewind(ctx context.Context, disconnect bool) error {
 	options, failed := s.options, false
+	s.outputBytes = 0
 	defer func() { s.options = options }()
 	s.options.Patience, s.options.Emit = time.Second, func(Event) {}
 	if err := s.cancelWaits(ctx); err != nil {

@@ -50,6 +50,10 @@ type exchange struct {
 	// awaitsSnapshot is true if the last look found it in a DEFERRABLE wait.
 	awaitsSnapshot bool
 	heldUntil      time.Time
+	// ran is its running time up to meteredAt, and measure what has been done about that.
+	ran       time.Duration
+	meteredAt time.Time
+	measure   int
 	// isProbe is true for a ping that is no part of the session's own step.
 	isProbe bool
 }

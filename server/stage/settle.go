@@ -41,12 +41,15 @@ func (p *poll) hurry() { p.due = time.Now().Add(promptPoll) }
 // An error means that the stage is broken.
 func (s *Stage) Advance(ctx context.Context) error {
 	for {
+		if err := s.enforceLimits(ctx); err != nil {
+			return err
+		}
 		if received, err := s.receive(ctx); err != nil {
 			return err
 		} else if received {
 			s.settled = false
 		}
-		if s.settled {
+		if s.settled && !s.isHeartbeatDue() {
 			return nil
 		}
 		view, err := s.look(ctx)
@@ -71,7 +74,9 @@ func (s *Stage) Advance(ctx context.Context) error {
 			continue
 		}
 		s.settled = view.isQuiet && !slices.ContainsFunc(s.sessions, func(t *session) bool { return t.current != nil && t.current.wait == nil })
-		if !s.settled {
+		if s.settled {
+			s.scheduleHeartbeat()
+		} else {
 			s.poll.timer.Reset(time.Until(s.poll.due))
 		}
 		return s.blame(ctx, s.publish(ctx, view))

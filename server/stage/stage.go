@@ -39,9 +39,12 @@ type Stage struct {
 	turns int
 	waits int
 
-	inbox   *inbox
-	settled bool
-	poll    poll
+	inbox       *inbox
+	settled     bool
+	poll        poll
+	heartbeatAt time.Time
+	disk        diskMeter
+	outputBytes int
 	observer
 	published published
 }
@@ -57,6 +60,10 @@ var ErrServerStopped = errors.New("the PostgreSQL server stopped")
 // New sets a stage on box. The caller closes the stage, and then box.
 func New(ctx context.Context, box *sandbox.Sandbox, options Options) (*Stage, error) {
 	s := &Stage{options: options, box: box, names: map[uint32]string{}, inbox: newInbox(), settled: true}
+	s.options.Emit = func(event Event) {
+		s.outputBytes += sizeOf(event)
+		options.Emit(event)
+	}
 	s.observer = observer{relations: map[uint32]relation{}, databases: map[uint32]string{}}
 	s.poll.timer = time.AfterFunc(time.Hour, s.inbox.stir)
 	s.poll.timer.Stop()

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"time"
 
 	"lockstep/server/sandbox"
 )
@@ -11,6 +12,8 @@ type Stagehand struct {
 	conn        *conn
 	inbox       *inbox
 	transaction ready
+	box         *sandbox.Sandbox
+	disk        diskMeter
 }
 
 // SQLError is a statement of a stagehand that PostgreSQL refused.
@@ -24,7 +27,7 @@ func NewStagehand(ctx context.Context, box *sandbox.Sandbox) (*Stagehand, error)
 	if err != nil {
 		return nil, err
 	}
-	h := &Stagehand{inbox: newInbox()}
+	h := &Stagehand{inbox: newInbox(), box: box}
 	if h.conn, err = dial(ctx, config, func(message any) { h.inbox.post(nil, message) }); err != nil {
 		return nil, err
 	}
@@ -34,11 +37,16 @@ func NewStagehand(ctx context.Context, box *sandbox.Sandbox) (*Stagehand, error)
 // Run sends one query and returns its last result. An error of PostgreSQL's is an *SQLError.
 func (h *Stagehand) Run(ctx context.Context, sql string) (result Result, err error) {
 	h.conn.query(sql)
-	for {
+	for tick := time.Tick(diskCheckEvery); ; {
+		start := time.Now()
 		select {
 		case <-h.inbox.stirred:
+		case <-tick:
 		case <-ctx.Done():
 			return result, context.Cause(ctx)
+		}
+		if overrun := h.disk.charge(h.box, time.Since(start)); overrun != nil {
+			return result, overrun
 		}
 		for _, letter := range h.inbox.take() {
 			switch message := letter.message.(type) {

@@ -14,6 +14,9 @@ import (
 // pidWidth is the room that a masked process id takes, so that tables do not depend on its digits.
 const pidWidth = 5
 
+// maxTableBytes bounds the padding: one wide cell would widen thousands of rows.
+const maxTableBytes = 8 << 20
+
 var (
 	// terminal measures text the same in every locale.
 	terminal = &runewidth.Condition{StrictEmojiNeutral: true}
@@ -57,6 +60,9 @@ func table(r stage.Result) []Line {
 			rows[n] = append(rows[n], measure(i, text))
 		}
 	}
+	if printedSize(widths, append(rows, header)) > maxTableBytes {
+		return []Line{{Text: "-- the rows are too large to print as a table"}, {Text: "(" + countRows(len(r.Rows)+r.Omitted) + ")"}, {}}
+	}
 	lines := append(tableRow(header, widths, centred), ruleLine(widths))
 	for _, row := range rows {
 		lines = append(lines, tableRow(row, widths, aligned)...)
@@ -65,6 +71,24 @@ func table(r stage.Result) []Line {
 		lines = append(lines, Line{Text: fmt.Sprintf("-- %d more rows are not shown", r.Omitted)})
 	}
 	return append(lines, Line{Text: "(" + countRows(len(r.Rows)+r.Omitted) + ")"}, Line{})
+}
+
+func printedSize(widths []int, rows [][][]string) int {
+	width, height := 0, 0
+	for _, column := range widths {
+		width += column + len(" | ")
+	}
+	for _, row := range rows {
+		height += heightOf(row)
+	}
+	return width * height
+}
+
+func heightOf(cells [][]string) (height int) {
+	for _, cell := range cells {
+		height = max(height, len(cell))
+	}
+	return height
 }
 
 func countRows(count int) string {
@@ -102,11 +126,7 @@ func ruleLine(widths []int) Line {
 
 // tableRow takes as many lines as its tallest cell. A plus sign marks a cell that goes on.
 func tableRow(cells [][]string, widths []int, alignments []alignment) []Line {
-	height := 0
-	for _, cell := range cells {
-		height = max(height, len(cell))
-	}
-	lines := make([]Line, height)
+	lines := make([]Line, heightOf(cells))
 	for n := range lines {
 		padded := make([]string, len(cells))
 		for i, cell := range cells {

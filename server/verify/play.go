@@ -56,7 +56,7 @@ func (v Verifier) play(ctx context.Context, s *scenario.Scenario, compare compar
 	}
 	if fault, ok := errors.AsType[*scenario.Error](err); ok {
 		err = &Failure{Line: fault.Line, Message: fault.Message}
-	} else if _, isRefusal := errors.AsType[stage.Refusal](err); isRefusal || errors.Is(err, overdue) || errors.Is(err, stage.ErrServerStopped) {
+	} else if errors.As(err, new(stage.Refusal)) || errors.As(err, new(stage.Overrun)) || errors.Is(err, overdue) || errors.Is(err, stage.ErrServerStopped) {
 		err = &Failure{Line: p.line, Message: err.Error()}
 	}
 	return p.outputs, err

@@ -1,0 +1,80 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// Limits bound what the SQL in one sandbox may use. They are enforced from outside, so no SET lifts them.
+// The zero value has none.
+type Limits struct {
+	// RunningTime is of one statement, and leaves out its lock waits.
+	RunningTime time.Duration
+	// MemoryMiB is of one process, FileMiB of one file, and DiskMiB of the whole folder.
+	MemoryMiB, FileMiB, DiskMiB int
+	// OutputMiB is of all the results and messages of a run.
+	OutputMiB int
+}
+
+// VisitorLimits are for SQL that anyone may have typed.
+var VisitorLimits = Limits{RunningTime: 30 * time.Second, MemoryMiB: 128, FileMiB: 64, DiskMiB: 128, OutputMiB: 32}
+
+// How far each kind of process stands back from Lockstep itself, on the scale of nice.
+const (
+	visitorNiceness  = 3
+	yieldingNiceness = 15
+	hogNiceness      = 19
+)
+
+// AreSet is false for the zero value.
+func (l Limits) AreSet() bool { return l != Limits{} }
+
+// commandLine starts a program under the limits. A shell sets them, since root in a container
+// may not set those of another user's process. PostgreSQL turns both into ordinary SQL errors.
+func (l Limits) commandLine(program ...string) []string {
+	if !l.AreSet() {
+		return program
+	}
+	const kibPerMiB, blocksPerMiB = 1024, 2048
+	script := fmt.Sprintf(`ulimit -c 0; ulimit -d %d; ulimit -f %d; exec "$0" "$@"`, l.MemoryMiB*kibPerMiB, l.FileMiB*blocksPerMiB)
+	return append([]string{"/bin/sh", "-c", script}, program...)
+}
+
+// IsOverQuota measures the folder, which takes about a millisecond.
+func (s *Sandbox) IsOverQuota() bool {
+	// An empty file costs an inode, and so counts too.
+	const leastFileBytes = 4096
+	var total int64
+	_ = filepath.WalkDir(s.folder, func(_ string, item fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // files come and go as we walk
+		}
+		if info, err := item.Info(); err == nil {
+			total += max(info.Size(), leastFileBytes)
+		}
+		return nil
+	})
+	return total > int64(s.Limits.DiskMiB)<<20
+}
+
+// Yield lowers the CPU priority of the backends that start from now on.
+func (s *Sandbox) Yield() { s.reniceServer(yieldingNiceness) }
+
+func (s *Sandbox) reniceServer(niceness int) {
+	var pid int
+	lockFile, _ := os.ReadFile(filepath.Join(s.folder, "postmaster.pid"))
+	if _, err := fmt.Sscan(string(lockFile), &pid); err == nil && pid > 1 {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, niceness) // a container may not allow it
+	}
+}
+
+// Demote gives one of this server's running backends the lowest CPU priority, for good.
+func (s *Sandbox) Demote(pid uint32) {
+	_ = syscall.Setpriority(syscall.PRIO_PROCESS, int(pid), hogNiceness)
+	// Each backend is a session of its own, and a Linux desktop shares the CPU by session first.
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, hogNiceness), 0)
+}
