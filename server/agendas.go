@@ -21,7 +21,7 @@ type offer struct {
 
 func (s *Server) routeAgendas(mux *http.ServeMux) {
 	mux.Handle("GET /agendas.json", withPageHeaders(func(w http.ResponseWriter, _ *http.Request) {
-		_ = answerJSON(w, http.StatusOK, append([]*agenda.Agenda{}, s.agendas...))
+		_ = answerJSON(w, http.StatusOK, append([]*agenda.Agenda{}, s.contents.Agendas...))
 	}))
 	mux.Handle("GET /scenarios.json", withPageHeaders(func(w http.ResponseWriter, _ *http.Request) {
 		_ = answerJSON(w, http.StatusOK, s.offers())

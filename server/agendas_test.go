@@ -9,6 +9,7 @@ import (
 
 	"lockstep/server/agenda"
 	courses "lockstep/server/course"
+	"lockstep/server/folder"
 	"lockstep/server/library"
 	"lockstep/server/sandbox/sandboxtest"
 )
@@ -39,7 +40,7 @@ func TestWhatATrainerChoosesFrom(t *testing.T) {
 	}
 	expect("/agendas.json", "[]")
 	agendas, _ := agenda.Load(arranged.Library, files, "team")
-	s.Replace(arranged.Library, arranged, agendas)
+	s.Replace(&folder.Contents{Course: arranged, Agendas: agendas})
 	expect("/agendas.json", `[{"id":"own","title":"Own","minutes":3,"notes":"","items":[`+
 		`{"title":"Vote","minutes":3,"mode":"follow","scenario":"z","part":1,"notes":"<p>Wait.</p>\n"}]}]`)
 	expect("/scenarios.json", `[{"id":"z","part":1,"title":"Asks","chapter":"The basics","challenge":false,"predictions":1},`+

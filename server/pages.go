@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -27,12 +28,12 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func (s *Server) routePages(mux *http.ServeMux) {
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"/":                                      serveNotFound,
-		"GET /{$}":                               s.serveHome,
-		"GET /learn/{id...}":                     s.serveCoursePage,
+		"GET /{$}":                               s.previewed(s.serveHome),
+		"GET /learn/{id...}":                     s.previewed(s.serveCoursePage),
 		"GET /search":                            s.serveSearch,
 		"GET /keys":                              serveKeys,
-		"GET /s/{id...}":                         s.serveScenario(web.Lesson),
-		"GET /transcript/{id...}":                s.serveScenario(web.Transcript),
+		"GET /s/{id...}":                         s.previewed(s.serveScenario(web.Lesson)),
+		"GET /transcript/{id...}":                s.previewed(s.serveScenario(web.Transcript)),
 		"GET /source/{file...}":                  s.serveSource,
 		"GET /verdict/{id...}":                   s.serveVerdict,
 		"GET " + web.AssetPrefix() + "{file...}": serveAsset,
@@ -137,8 +138,21 @@ func (s *Server) serveVerdict(w http.ResponseWriter, r *http.Request) {
 		serveNotFound(w, r)
 		return
 	}
-	verdict, err := s.verdicts.Await(r.Context(), entry.ID, part)
-	if err != nil {
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	go func() {
+		// Nothing runs the scenarios of an edition that has been replaced.
+		select {
+		case <-s.replaced:
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	verdict, err := s.verdicts.Await(ctx, entry.ID, part)
+	if err != nil && r.Context().Err() == nil && s.edition.Load() != s {
+		s.edition.Load().serveVerdict(w, r)
+		return
+	} else if err != nil {
 		http.Error(w, "The scenario has not been verified.", http.StatusServiceUnavailable)
 		return
 	}

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"lockstep/server/admission"
-	"lockstep/server/agenda"
 	courses "lockstep/server/course"
+	"lockstep/server/folder"
 	"lockstep/server/library"
 	"lockstep/server/live"
 	"lockstep/server/room"
@@ -33,9 +33,9 @@ type Options struct {
 	Library *library.Library
 	// Course arranges Library. Without one, the scenarios are listed by folder.
 	Course *courses.Course
-	// Agendas are what a trainer may choose from.
-	Agendas []*agenda.Agenda
-	Pool    *sandbox.Pool
+	// Contents, if given, take the place of Library and Course.
+	Contents *folder.Contents
+	Pool     *sandbox.Pool
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
 
@@ -61,7 +61,7 @@ type Server struct {
 	*services
 	library    *library.Library
 	course     *courses.Course
-	agendas    []*agenda.Agenda
+	contents   *folder.Contents
 	verdicts   *verify.Verdicts
 	routes     http.Handler
 	recordings recordings
@@ -104,13 +104,17 @@ func New(options Options) *Server {
 		turnstile: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 	}
 	s.rooms = room.NewHouse(room.Options{Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.admitted(live.Serve)})
-	s.Replace(options.Library, options.Course, options.Agendas)
+	if options.Contents == nil {
+		options.Contents = &folder.Contents{Course: cmp.Or(options.Course, courses.Plain(options.Library))}
+	}
+	s.Replace(options.Contents)
 	return s.edition.Load()
 }
 
 // Replace serves these files from now on. Runs that have begun keep theirs.
-func (s *services) Replace(files *library.Library, course *courses.Course, agendas []*agenda.Agenda) {
-	next := &Server{services: s, library: files, course: cmp.Or(course, courses.Plain(files)), agendas: agendas, replaced: make(chan struct{})}
+func (s *services) Replace(contents *folder.Contents) {
+	files := contents.Course.Library
+	next := &Server{services: s, library: files, course: contents.Course, contents: contents, replaced: make(chan struct{})}
 	next.verdicts = verify.NewVerdicts(verify.Verifier{Pool: s.pool, Deadline: verify.DefaultDeadline, Turnstile: s.turnstile}, files)
 	next.routes = next.handler()
 	if last := s.edition.Load(); last != nil {
@@ -176,6 +180,7 @@ func (s *Server) handler() http.Handler {
 	s.routeAgendas(pages)
 	mux := http.NewServeMux()
 	s.routeRooms(pages, mux)
+	s.routeFolder(pages, mux)
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
 	mux.HandleFunc("GET /ws", s.socketFor(s.alone(live.Serve)))
 	mux.HandleFunc("GET /ws/orders", s.socketFor(s.alone(live.Explore)))

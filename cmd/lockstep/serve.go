@@ -16,7 +16,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"lockstep/server"
-	"lockstep/server/agenda"
 	"lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/sandbox"
@@ -26,6 +25,7 @@ const spareServers = 3
 
 type serveCommand struct {
 	Dir          string        `arg:"" optional:"" help:"A folder of Markdown to serve. By default, the built-in course."`
+	Watch        bool          `default:"true" negatable:"" help:"Reload the folder's pages on save, and list faults in them."`
 	Addr         string        `default:"127.0.0.1:8080" help:"Where to listen. Port 0 picks a free one."`
 	Host         []string      `placeholder:"NAME" help:"A host name to answer to, besides localhost and IP addresses."`
 	Data         string        `placeholder:"DIR" help:"Where rooms are kept. By default, lockstep in your user's configuration folder."`
@@ -62,28 +62,13 @@ func (c *serveCommand) roomFolder() string {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	scenarios, err := openLibrary(c.Dir)
+	contents, watcher, err := c.open()
 	if os.IsNotExist(err) {
 		return fmt.Errorf("%s is neither a command nor a folder; see lockstep --help", c.Dir)
 	} else if err != nil {
 		return err
 	}
-	if len(scenarios.Entries()) == 0 {
-		return errNoScenario
-	}
-	for _, entry := range scenarios.Entries() {
-		if entry.Err != nil {
-			fmt.Fprintf(os.Stderr, "%s:%v\n", entry.Path, entry.Err)
-		}
-	}
-	arranged := openCourse(scenarios, c.Dir)
-	for _, fault := range arranged.Faults {
-		fmt.Fprintln(os.Stderr, fault)
-	}
-	agendas, faults := openAgendas(arranged.Library, c.Dir)
-	for _, fault := range faults {
-		fmt.Fprintln(os.Stderr, fault)
-	}
+	printed := printNewFaults(contents, nil)
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", c.Addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --addr", err)
@@ -93,7 +78,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	publicURL := cmp.Or(strings.TrimSuffix(c.PublicURL, "/"), networkURL(listener))
 	public, _ := url.Parse(publicURL)
 	options := server.Options{
-		Library: scenarios, Course: arranged, Agendas: agendas, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
+		Contents: contents, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
 		Limits:     server.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL,
 	}
@@ -101,7 +86,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "Lockstep is running on PostgreSQL %s. Ctrl-C stops it.\n", pool.Version)
 		fmt.Println(cmp.Or(networkURL(listener), localURL(listener)))
 		options.Pool = pool
-		return server.New(options).Serve(ctx, listener)
+		site := server.New(options)
+		defer keepUp(ctx, watcher, printed, site)()
+		return site.Serve(ctx, listener)
 	})
 }
 
@@ -110,11 +97,4 @@ func openCourse(scenarios *library.Library, dir string) *course.Course {
 		return course.BuiltIn(scenarios)
 	}
 	return course.Open(scenarios, dir)
-}
-
-func openAgendas(scenarios *library.Library, dir string) ([]*agenda.Agenda, []library.Fault) {
-	if dir == "" {
-		return agenda.BuiltIn(scenarios)
-	}
-	return agenda.Load(scenarios, os.DirFS(dir), dir)
 }

@@ -63,7 +63,7 @@ func load(scenarios *library.Library, files fs.FS, prefix, root string) (agendas
 			if item != nil {
 				r.refuse(1, "%v", err)
 			}
-		case strings.HasPrefix(item.Name(), ".") && item.IsDir():
+		case library.IsHidden(item.Name()) && item.IsDir():
 			return fs.SkipDir
 		case isAgenda(item):
 			if text, err := readFile(files, name); err != nil {
@@ -83,7 +83,7 @@ func load(scenarios *library.Library, files fs.FS, prefix, root string) (agendas
 
 func isAgenda(item fs.DirEntry) bool {
 	name := strings.ToLower(item.Name())
-	return !item.IsDir() && path.Ext(name) == ".md" && name != "readme.md" && !strings.HasPrefix(name, ".")
+	return !item.IsDir() && path.Ext(name) == ".md" && name != "readme.md" && !library.IsHidden(name)
 }
 
 func readFile(files fs.FS, name string) (string, error) {

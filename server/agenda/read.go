@@ -38,7 +38,9 @@ type reader struct {
 }
 
 func (r *reader) warn(line int, format string, args ...any) {
-	r.faults = append(r.faults, library.Fault{Path: r.shownAs, Line: line, Message: fmt.Sprintf(format, args...)})
+	r.faults = append(r.faults, library.Fault{
+		Path: r.shownAs, Name: r.name, Line: line, Message: fmt.Sprintf(format, args...), Excerpt: library.Excerpt(string(r.text), line),
+	})
 }
 
 func (r *reader) refuse(line int, format string, args ...any) {
@@ -53,7 +55,7 @@ func (r *reader) lineOf(node ast.Node) int {
 func (r *reader) read(source string) *Agenda {
 	r.text = course.Tidy([]byte(source))
 	markdown := course.Markdown()
-	doc := markdown.Parser().Parse(text.NewReader(r.text))
+	doc := markdown.Parser().Parse(text.NewReader(r.text), lesson.WithImages(r.library, r.name))
 	found := &Agenda{}
 	notes, opensItem := &found.Notes, false
 	for node := doc.FirstChild(); node != nil; node = node.NextSibling() {

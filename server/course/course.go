@@ -24,8 +24,8 @@ type Course struct {
 	Pages []*Page
 	// Cards are in reading order.
 	Cards []*Card
-	// Faults are the links to Markdown that cannot be read, each as "file:line: what is wrong".
-	Faults []string
+	// Faults are the links to Markdown that cannot be read.
+	Faults []library.Fault
 
 	index func() []document
 }
@@ -33,7 +33,9 @@ type Course struct {
 // Page is one Markdown file that is no scenario.
 type Page struct {
 	// ID is the file's path, less ".md" or "/README.md".
-	ID    string
+	ID string
+	// File is that path whole.
+	File  string
 	Title string
 	// Summary is the first paragraph, as plain text.
 	Summary string

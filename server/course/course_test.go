@@ -78,7 +78,11 @@ func TestOrderComesFromLinks(t *testing.T) {
 }
 
 func TestDeadLinksAreNamedByLine(t *testing.T) {
-	expect(t, "faults", strings.Join(teamCourse(t).Faults, "\n"), strings.Join([]string{
+	var faults []string
+	for _, fault := range teamCourse(t).Faults {
+		faults = append(faults, fault.String())
+	}
+	expect(t, "faults", strings.Join(faults, "\n"), strings.Join([]string{
 		"team/README.md:5: the link to gone.md leads nowhere: there is no such file",
 		"team/rows/waits.md:16: the link to ../run/parts.md?part=4 leads nowhere: its last part is 3",
 		"team/keys/README.md:3: the link to ../.private/notes.md leads nowhere: it is not one of the course's files",

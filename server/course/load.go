@@ -53,8 +53,14 @@ func Open(scenarios *library.Library, folder string) *Course {
 // has an ordered list of links that leads to a scenario. Paths in messages start with root.
 func Load(scenarios *library.Library, files fs.FS, root string) *Course {
 	c := load(scenarios, "", files, "", root)
-	if len(c.Cards) == 0 || !slices.ContainsFunc(c.Home.Blocks, func(b Block) bool { return b.Items != nil }) {
+	if c.Home == nil || !slices.ContainsFunc(c.Home.Blocks, func(b Block) bool { return b.Items != nil }) {
 		return Plain(scenarios)
+	}
+	if len(c.Cards) == 0 {
+		// A dead link may be why the list leads to no scenario.
+		plain := Plain(scenarios)
+		plain.Faults = c.Faults
+		return plain
 	}
 	return c
 }
@@ -86,7 +92,7 @@ func (l *loader) followLinks(entry *library.Entry) {
 	if entry.File == nil {
 		return
 	}
-	for _, link := range linksIn(l.parse([]byte(entry.File.Source))) {
+	for _, link := range linksIn(l.parse(l.Library.FileName(entry.ID), []byte(entry.File.Source))) {
 		if name, _ := lesson.Target(l.Library.FileName(entry.ID), string(link.Destination)); name != "" && l.Library.FindFile(name) == nil {
 			_, _ = l.page(name)
 		}
@@ -124,7 +130,7 @@ func (l *loader) page(name string) (*Page, error) {
 	if slices.ContainsFunc(l.found, func(other source) bool { return other.page.ID == id }) {
 		return nil, fmt.Errorf("%s.md and %s/%s would have the same address; rename one", id, id, indexName)
 	}
-	page := &Page{ID: id, mentions: map[*library.Entry]int{}}
+	page := &Page{ID: id, File: inside, mentions: map[*library.Entry]int{}}
 	l.byName[name] = page
 	l.found = append(l.found, source{page, name, text})
 	return page, nil
@@ -146,8 +152,10 @@ func readPage(files fs.FS, name string) ([]byte, error) {
 }
 
 func (l *loader) fault(in source, line int, destination string, err error) {
-	name := filepath.Join(l.shownAs, strings.TrimPrefix(in.name, l.prefix))
-	l.Faults = append(l.Faults, fmt.Sprintf("%s:%d: the link to %s leads nowhere: %v", name, line, destination, err))
+	l.Faults = append(l.Faults, library.Fault{
+		Path: filepath.Join(l.shownAs, in.page.File), Name: in.page.File, Line: line, Excerpt: library.Excerpt(string(in.text), line),
+		Message: fmt.Sprintf("the link to %s leads nowhere: %v", destination, err),
+	})
 }
 
 // arrange puts the pages in reading order, and gives each its parent and its neighbours.

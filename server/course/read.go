@@ -44,8 +44,8 @@ func Tidy(page []byte) []byte {
 	})
 }
 
-func (l *loader) parse(markdown []byte) ast.Node {
-	return l.markdown.Parser().Parse(text.NewReader(markdown))
+func (l *loader) parse(name string, markdown []byte) ast.Node {
+	return l.markdown.Parser().Parse(text.NewReader(markdown), lesson.WithImages(l.Library, name))
 }
 
 func linksIn(node ast.Node) []*ast.Link { return lesson.Nodes[*ast.Link](node) }
@@ -53,7 +53,7 @@ func linksIn(node ast.Node) []*ast.Link { return lesson.Nodes[*ast.Link](node) }
 func (l *loader) read(from source) {
 	from.text = Tidy(from.text)
 	r := &reader{loader: l, source: from, targets: map[*ast.Link]target{}, anchors: map[string]bool{}}
-	page, doc := from.page, l.parse(from.text)
+	page, doc := from.page, l.parse(from.name, from.text)
 	for _, link := range linksIn(doc) {
 		r.resolve(link)
 	}

@@ -31,7 +31,7 @@ type prose struct {
 // priority wins over goldmark's own renderer, at 1000.
 const priority = 100
 
-// Markdown renders tables, shows raw HTML as text, and loads no image.
+// Markdown renders tables, shows raw HTML as text, and loads no image except by WithImages.
 func Markdown(options ...goldmark.Option) goldmark.Markdown {
 	// The default aligns with style attributes, which the Content-Security-Policy forbids.
 	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
@@ -56,15 +56,15 @@ func newProse(from *library.Library, id string) *prose {
 	return p
 }
 
-func (p *prose) blocks(markdown string) HTML { return HTML(render(p.full, markdown)) }
+func (p *prose) blocks(markdown string) HTML { return HTML(p.render(p.full, markdown)) }
 
 func (p *prose) inline(markdown string) HTML {
-	return HTML(strings.TrimSuffix(strings.TrimPrefix(render(p.phrase, markdown), "<p>"), "</p>"))
+	return HTML(strings.TrimSuffix(strings.TrimPrefix(p.render(p.phrase, markdown), "<p>"), "</p>"))
 }
 
-func render(with goldmark.Markdown, markdown string) string {
+func (p *prose) render(with goldmark.Markdown, markdown string) string {
 	var out strings.Builder
-	if err := with.Convert([]byte(markdown), &out); err != nil {
+	if err := with.Convert([]byte(markdown), &out, WithImages(p.library, p.library.FileName(p.id))); err != nil {
 		return html.EscapeString(markdown)
 	}
 	return strings.TrimSpace(out.String())
@@ -89,12 +89,31 @@ func (p *prose) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
 	}
 }
 
-// imagesAsLinks keeps reading from loading anything.
+var imageSource = parser.NewContextKey()
+
+// WithImages lets one parse of the file from keep the images that the library's server can serve.
+func WithImages(in *library.Library, from string) parser.ParseOption {
+	pc := parser.NewContext()
+	pc.Set(imageSource, func(destination string) string {
+		if name, _ := Target(from, destination); in.ShowsImage(name) {
+			return address("/images/"+name, 1)
+		}
+		return ""
+	})
+	return parser.WithContext(pc)
+}
+
+// imagesAsLinks keeps reading from loading anything from elsewhere.
 type imagesAsLinks struct{}
 
-func (imagesAsLinks) Transform(doc *ast.Document, _ text.Reader, _ parser.Context) {
+func (imagesAsLinks) Transform(doc *ast.Document, _ text.Reader, pc parser.Context) {
+	sourceOf, mayShow := pc.Get(imageSource).(func(string) string)
 	for _, image := range Nodes[*ast.Image](doc) {
-		image.Parent().ReplaceChild(image.Parent(), image, linkTo(image))
+		if mayShow && sourceOf(string(image.Destination)) != "" {
+			image.Destination = []byte(sourceOf(string(image.Destination)))
+		} else {
+			image.Parent().ReplaceChild(image.Parent(), image, linkTo(image))
+		}
 	}
 }
 

@@ -26,12 +26,15 @@ type Entry struct {
 	// Exactly one of File and Err is set.
 	File *scenario.File
 	Err  *scenario.Error
+
+	aroundErr []Line
 }
 
 // Library is the entries of one folder. It does not change once loaded.
 type Library struct {
-	entries []*Entry
-	course  surroundings
+	entries   []*Entry
+	course    surroundings
+	hasImages bool
 }
 
 // Entries returns the entries, sorted by ID.
@@ -53,12 +56,11 @@ func Load(files fs.FS, root string) (*Library, error) {
 		if err != nil {
 			return err
 		}
-		isHidden := name != "." && (strings.HasPrefix(item.Name(), ".") || item.Name() == "node_modules")
-		extension := strings.ToLower(path.Ext(name))
+		isHidden := name != "." && IsHidden(item.Name())
 		switch {
 		case isHidden && item.IsDir():
 			return fs.SkipDir
-		case isHidden || item.IsDir() || extension != ".md" && extension != ".mdx":
+		case isHidden || item.IsDir() || !IsMarkdown(name):
 			return nil
 		}
 		return l.add(files, name, filepath.Join(root, name))
@@ -98,6 +100,9 @@ func (l *Library) add(files fs.FS, name, shownAs string) error {
 		entry.Err = scenario.ErrTooLarge
 	} else {
 		entry.File, entry.Err = scenario.Parse(data)
+	}
+	if entry.Err != nil {
+		entry.aroundErr = Excerpt(string(data), entry.Err.Line)
 	}
 	if entry.Err != nil || len(entry.File.Scenarios) > 0 {
 		l.entries = append(l.entries, entry)

@@ -15,7 +15,7 @@ type surroundings struct {
 
 // Among returns the same entries, kept under prefix in a tree whose pages have these addresses.
 func (l *Library) Among(prefix string, pageURL func(name string) string) *Library {
-	return &Library{entries: l.entries, course: surroundings{prefix, pageURL}}
+	return &Library{entries: l.entries, course: surroundings{prefix, pageURL}, hasImages: l.hasImages}
 }
 
 // FileName is the path in the tree of the file with this ID.

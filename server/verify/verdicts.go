@@ -16,6 +16,8 @@ type Verdict struct {
 	State   string `json:"state"`
 	Version string `json:"version"`
 	Message string `json:"message,omitempty"`
+	// Failure is set if State is failed.
+	Failure *Failure `json:"-"`
 }
 
 // Verdicts checks each scenario of a library once, in the background. It is safe for concurrent use.
@@ -25,6 +27,8 @@ type Verdicts struct {
 
 	mu    sync.Mutex
 	queue []*trial
+	// failed is closed, and replaced, at each failure.
+	failed chan struct{}
 }
 
 type trialKey struct {
@@ -41,7 +45,7 @@ type trial struct {
 
 // NewVerdicts checks nothing until Run is called.
 func NewVerdicts(verifier Verifier, scenarios *library.Library) *Verdicts {
-	v := &Verdicts{verifier: verifier, trials: map[trialKey]*trial{}}
+	v := &Verdicts{verifier: verifier, trials: map[trialKey]*trial{}, failed: make(chan struct{})}
 	for _, entry := range scenarios.Entries() {
 		if entry.File == nil {
 			continue
@@ -77,13 +81,28 @@ func (v *Verdicts) Run(ctx context.Context) {
 		switch {
 		case err != nil:
 			t.verdict.State, t.verdict.Message = "failed", err.Error()
+			t.verdict.Failure = &Failure{Line: t.scenario.Line, Message: err.Error()}
 		case result.Failure != nil:
 			t.verdict.State, t.verdict.Message = "failed", "line "+result.Failure.Error()
+			t.verdict.Failure = result.Failure
 		case result.Skipped != "":
 			t.verdict.State, t.verdict.Message = "skipped", result.Skipped
 		}
 		close(t.done)
+		if t.verdict.Failure != nil {
+			v.mu.Lock()
+			close(v.failed)
+			v.failed = make(chan struct{})
+			v.mu.Unlock()
+		}
 	}
+}
+
+// NextFailure is closed once one more scenario is known to fail.
+func (v *Verdicts) NextFailure() <-chan struct{} {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.failed
 }
 
 func (v *Verdicts) next() (t *trial) {

@@ -9,9 +9,9 @@ export { expect };
 
 export const phone = { width: 390, height: 844 };
 
-/** Runs the real binary for as long as `use` takes. */
+/** Runs the real binary for as long as `use` takes. A folder is watched only if `args` has --watch. */
 export async function serve(args: string[], use: (url: string) => Promise<void>): Promise<void> {
-  const server = spawn(process.env.LOCKSTEP_BIN ?? "", ["serve", ...args, "--addr", "127.0.0.1:0"], {
+  const server = spawn(process.env.LOCKSTEP_BIN ?? "", ["serve", "--no-watch", ...args, "--addr", "127.0.0.1:0"], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(server, "exit");
