@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"lockstep/server/live"
+	"lockstep/server/monitor"
 	"lockstep/server/room"
 	"lockstep/server/stage"
 )
@@ -77,5 +78,5 @@ func (s *Server) exploreInRoom(ctx context.Context, a attendance) error {
 		a.send(event)
 	}}
 	options.Scenario, _ = s.findSubject(subject)
-	return s.admitted(live.Explore)(ctx, a.peer.Address, options, a.ops)
+	return s.admitted(monitor.Search, live.Explore)(ctx, a.peer.Address, options, a.ops)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"lockstep/server/lesson"
+	"lockstep/server/monitor"
 	"lockstep/server/room"
 	"lockstep/server/scenario"
 )
@@ -79,8 +80,8 @@ func cookieOf(r *http.Request, name string) string {
 	return ""
 }
 
-func grant(w http.ResponseWriter, name, secret string) error {
-	http.SetCookie(w, &http.Cookie{Name: name, Value: secret, MaxAge: cookieSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+func (s *services) grant(w http.ResponseWriter, r *http.Request, name, secret string) error {
+	http.SetCookie(w, &http.Cookie{Name: name, Value: secret, MaxAge: cookieSeconds, HttpOnly: true, Secure: s.isOverHTTPS(r), SameSite: http.SameSiteLaxMode})
 	return answerJSON(w, http.StatusOK, struct{}{})
 }
 
@@ -102,6 +103,7 @@ func (s *services) visit(r *http.Request) (v visit, err error) {
 		}
 	}
 	if !s.guesses.Try(client, code, !errors.Is(err, room.ErrNoRoom)) {
+		s.monitor.Count(monitor.Guesses)
 		return v, errGuessing
 	}
 	return v, err
@@ -119,13 +121,14 @@ func (s *services) visitAsTrainer(r *http.Request) (visit, error) {
 func (s *services) openRoom(w http.ResponseWriter, r *http.Request) error {
 	// It would tell a code that is in use from one that is not, so it counts as a guess.
 	if !s.guesses.Try(s.clientOf(r), "", false) {
+		s.monitor.Count(monitor.Guesses)
 		return errGuessing
 	}
 	secret, err := s.rooms.Open(r.PathValue("code"), r.FormValue("agenda"))
 	if err != nil {
 		return err
 	}
-	return grant(w, trainerCookie, secret)
+	return s.grant(w, r, trainerCookie, secret)
 }
 
 func (s *services) joinRoom(w http.ResponseWriter, r *http.Request) error {
@@ -137,7 +140,7 @@ func (s *services) joinRoom(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return grant(w, seatCookie, seat)
+	return s.grant(w, r, seatCookie, seat)
 }
 
 // claimRoom lets the trainer go on in another browser.
@@ -149,7 +152,7 @@ func (s *services) claimRoom(w http.ResponseWriter, r *http.Request) error {
 	if _, isRight := v.AsTrainer(r.PostFormValue("secret")); !isRight {
 		return errNotTrainer
 	}
-	return grant(w, trainerCookie, r.PostFormValue("secret"))
+	return s.grant(w, r, trainerCookie, r.PostFormValue("secret"))
 }
 
 func (s *services) serveWho(w http.ResponseWriter, r *http.Request) error {

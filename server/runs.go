@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"lockstep/server/live"
+	"lockstep/server/monitor"
 	"lockstep/server/scenario"
 )
 
@@ -16,7 +17,7 @@ import (
 type liveWork func(context.Context, live.Options, <-chan live.Op) error
 
 // alone gives one visitor the scenario that their socket's address names.
-func (s *Server) alone(work liveWork) conversation {
+func (s *Server) alone(kind monitor.Kind, work liveWork) conversation {
 	return func(ctx context.Context, on socket) (err error) {
 		query := on.request.URL.Query()
 		options := live.Options{WatchTables: query.Get("tables") == "1", Send: on.send}
@@ -24,20 +25,28 @@ func (s *Server) alone(work liveWork) conversation {
 			return err
 		}
 		defer s.withRecordingInLine(ctx, &options)()
-		return s.admitted(work)(ctx, s.clientOf(on.request), options, on.ops)
+		return s.admitted(kind, work)(ctx, s.clientOf(on.request), options, on.ops)
 	}
 }
 
 // admitted does work once the client has a place.
-func (s *services) admitted(work liveWork) func(context.Context, netip.Addr, live.Options, <-chan live.Op) error {
+func (s *services) admitted(kind monitor.Kind, work liveWork) func(context.Context, netip.Addr, live.Options, <-chan live.Op) error {
 	return func(ctx context.Context, client netip.Addr, options live.Options, ops <-chan live.Op) error {
-		leave, err := s.gate.Enter(ctx, client, func(place int) { options.Send(live.InLine{Place: place}) })
+		run := s.monitor.Follow(kind, client)
+		options.Send = run.Watch(options.Send)
+		leave, err := s.takePlace(ctx, client, func(place int) { options.Send(live.InLine{Place: place}) })
 		if err != nil {
+			if ctx.Err() == nil && !s.drain.hasBegun() {
+				run.Met(monitor.PerClient)
+			}
 			return err
 		}
 		defer leave()
 		options.Pool, options.Turnstile, options.IdleAfter = s.pool, s.turnstile, s.limits.Idle
-		return work(ctx, options, ops)
+		run.Start()
+		err = work(ctx, options, ops)
+		run.End(ctx, err)
+		return err
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"runtime"
@@ -21,6 +21,7 @@ import (
 	"lockstep/server/folder"
 	"lockstep/server/library"
 	"lockstep/server/live"
+	"lockstep/server/monitor"
 	"lockstep/server/room"
 	"lockstep/server/sandbox"
 	"lockstep/server/verify"
@@ -45,6 +46,10 @@ type Options struct {
 	RoomFolder string
 	// PublicURL is where others reach this server, if that is known.
 	PublicURL string
+	// Proxies may say who the client is.
+	Proxies []Proxy
+	// Log is told of runs. It may be nil.
+	Log *slog.Logger
 }
 
 // Limits bound what visitors may take of the server.
@@ -80,6 +85,9 @@ type services struct {
 	gate      *admission.Gate
 	guesses   admission.Guesses
 	rooms     *room.House
+	proxies   []Proxy
+	drain     *drain
+	monitor   *monitor.Monitor
 	// seats holds a token for each open socket.
 	seats chan struct{}
 	// turnstile leaves at least half of the cores to live runs.
@@ -100,10 +108,13 @@ func New(options Options) *Server {
 		limits:    limits,
 		publicURL: options.PublicURL,
 		gate:      &admission.Gate{Places: limits.Sandboxes, PerClient: limits.SandboxesPerClient},
+		proxies:   options.Proxies,
+		drain:     newDrain(),
 		seats:     make(chan struct{}, maxSockets),
 		turnstile: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 	}
-	s.rooms = room.NewHouse(room.Options{Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.admitted(live.Serve)})
+	s.monitor = s.newMonitor(options.Log)
+	s.rooms = room.NewHouse(room.Options{Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.admitted(monitor.InRoom, live.Serve)})
 	if options.Contents == nil {
 		options.Contents = &folder.Contents{Course: cmp.Or(options.Course, courses.Plain(options.Library))}
 	}
@@ -182,8 +193,7 @@ func (s *Server) handler() http.Handler {
 	s.routeRooms(pages, mux)
 	s.routeFolder(pages, mux)
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
-	mux.HandleFunc("GET /ws", s.socketFor(s.alone(live.Serve)))
-	mux.HandleFunc("GET /ws/orders", s.socketFor(s.alone(live.Explore)))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	return s.checkHost(mux)
+	mux.HandleFunc("GET /ws", s.whileReady(s.socketFor(s.alone(monitor.Alone, live.Serve))))
+	mux.HandleFunc("GET /ws/orders", s.whileReady(s.socketFor(s.alone(monitor.Search, live.Explore))))
+	return s.withProbes(s.checkHost(mux))
 }

@@ -26,6 +26,8 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 type commandLine struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the course, or a folder of scenarios, to browsers. This is the default."`
 	Verify  verifyCommand  `cmd:"" help:"Check that scenarios do what their files say."`
 	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
@@ -34,12 +36,12 @@ type commandLine struct {
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	ctx := untilSignal()
 	// Left alone, a closed pipe (as after head) would end us before we have cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	parser := kong.Must(&commandLine{}, kong.Name("lockstep"), kong.DefaultEnvars("LOCKSTEP"), serveDefaults,
 		kong.Description("Run Markdown scenarios as live sessions on a private PostgreSQL server."),
+		kong.Vars{"version": "lockstep " + version()},
 		kong.BindTo(ctx, (*context.Context)(nil)))
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"os"
@@ -33,6 +34,7 @@ type serveCommand struct {
 	MaxSandboxes int           `default:"${sandboxes}" help:"How many runs there may be at once. Further visitors wait in line."`
 	MaxPerClient int           `default:"${sandboxes_per_client}" help:"How many runs one network address may have."`
 	Idle         time.Duration `default:"${idle}" help:"How long an unused run keeps its sandbox."`
+	operatingFlags
 	postgresFlags
 }
 
@@ -45,6 +47,9 @@ var serveDefaults = kong.Vars{
 func (c *serveCommand) Validate() error {
 	if c.MaxSandboxes < 1 || c.MaxPerClient < 1 || c.Idle <= 0 {
 		return errors.New("--max-sandboxes, --max-per-client and --idle must be more than zero")
+	}
+	if c.Drain < 0 {
+		return errors.New("--drain cannot be less than zero")
 	}
 	if address, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
 		return errors.New("--public-url must be a whole address, such as https://lockstep.example.org")
@@ -62,6 +67,7 @@ func (c *serveCommand) roomFolder() string {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	c.startLog()
 	contents, watcher, err := c.open()
 	if os.IsNotExist(err) {
 		return fmt.Errorf("%s is neither a command nor a folder; see lockstep --help", c.Dir)
@@ -74,21 +80,25 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
 	defer listener.Close()
+	scrapers, err := c.listenForMetrics(ctx)
+	if err != nil {
+		return err
+	}
 	listenName, _, _ := net.SplitHostPort(c.Addr)
 	publicURL := cmp.Or(strings.TrimSuffix(c.PublicURL, "/"), networkURL(listener))
 	public, _ := url.Parse(publicURL)
 	options := server.Options{
 		Contents: contents, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
+		Proxies: c.TrustedProxy, Log: slog.Default(),
 		Limits:     server.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL,
 	}
 	return c.withVisitorsPool(ctx, spareServers, func(pool *sandbox.Pool) error {
-		fmt.Fprintf(os.Stderr, "Lockstep is running on PostgreSQL %s. Ctrl-C stops it.\n", pool.Version)
-		fmt.Println(cmp.Or(networkURL(listener), localURL(listener)))
+		c.announce(cmp.Or(networkURL(listener), localURL(listener)), pool.Version)
 		options.Pool = pool
 		site := server.New(options)
 		defer keepUp(ctx, watcher, printed, site)()
-		return site.Serve(ctx, listener)
+		return c.operate(ctx, site, listener, scrapers)
 	})
 }
 

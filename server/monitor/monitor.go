@@ -1,0 +1,78 @@
+// Package monitor tells an operator what a server is doing, in logs and in Prometheus metrics.
+// It writes only numbers, addresses and words of its own, never text that a visitor sent or caused.
+package monitor
+
+import (
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Figures are read at each scrape, from any goroutine.
+type Figures struct {
+	Runs, InLine, Places, Sockets, Rooms, ServersStarted func() int
+	IsDraining                                           func() bool
+}
+
+// Monitor is safe for concurrent use.
+type Monitor struct {
+	log      *slog.Logger
+	registry *prometheus.Registry
+	serial   atomic.Int64
+
+	started, ended, limits *prometheus.CounterVec
+	steps                  prometheus.Counter
+	startSeconds           prometheus.Histogram
+}
+
+// New starts nothing.
+func New(log *slog.Logger, figures Figures) *Monitor {
+	m := &Monitor{log: log, registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics := promauto.With(prometheus.WrapRegistererWithPrefix("lockstep_", m.registry))
+	gauge := func(name, help string, read func() int) {
+		metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+	}
+	gauge("runs", "Runs and searches that have a place.", figures.Runs)
+	gauge("runs_max", "Places in all.", figures.Places)
+	gauge("runs_in_line", "Runs and searches that wait for a place.", figures.InLine)
+	gauge("sockets", "Open websockets.", figures.Sockets)
+	gauge("rooms", "Rooms in memory.", figures.Rooms)
+	gauge("draining", "1 once the server is draining.", func() int {
+		if figures.IsDraining() {
+			return 1
+		}
+		return 0
+	})
+	metrics.NewCounterFunc(prometheus.CounterOpts{Name: "postgres_starts_total", Help: "PostgreSQL servers started."},
+		func() float64 { return float64(figures.ServersStarted()) })
+	m.started = metrics.NewCounterVec(prometheus.CounterOpts{Name: "runs_started_total", Help: "Runs and searches that got a place."}, []string{"kind"})
+	m.ended = metrics.NewCounterVec(prometheus.CounterOpts{Name: "runs_ended_total", Help: "Runs and searches that have ended."}, []string{"reason"})
+	m.limits = metrics.NewCounterVec(prometheus.CounterOpts{Name: "limits_met_total", Help: "Limits met, each counted once in a run."}, []string{"limit"})
+	m.steps = metrics.NewCounter(prometheus.CounterOpts{Name: "steps_total", Help: "Steps sent in live runs, typed or not."})
+	m.startSeconds = metrics.NewHistogram(prometheus.HistogramOpts{Name: "run_start_seconds", Help: "Time from getting a place to the end of the setup."})
+	// A series that first appears at 1 shows no increase.
+	for _, kind := range []Kind{Alone, InRoom, Search} {
+		m.started.WithLabelValues(string(kind))
+	}
+	for _, reason := range reasons {
+		m.ended.WithLabelValues(string(reason))
+	}
+	for _, limit := range limits {
+		m.limits.WithLabelValues(string(limit))
+	}
+	return m
+}
+
+// Metrics answers a scrape.
+func (m *Monitor) Metrics() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Count notes a limit without logging it.
+func (m *Monitor) Count(limit Limit) { m.limits.WithLabelValues(string(limit)).Inc() }
