@@ -48,7 +48,7 @@ func (p *Preview) hasOwn() bool { return slices.ContainsFunc(p.Findings, p.isOwn
 // shown starts with the page's own faults.
 func (p *Preview) shown() []Finding {
 	own := slices.DeleteFunc(slices.Clone(p.Findings), func(f Finding) bool { return !p.isOwn(f) })
-	all := append(own, slices.DeleteFunc(slices.Clone(p.Findings), p.isOwn)...)
+	all := slices.Concat(own, slices.DeleteFunc(slices.Clone(p.Findings), p.isOwn))
 	return all[:min(len(all), maxFindings)]
 }
 
