@@ -31,3 +31,8 @@ web/node_modules: web/package-lock.json | system-packages
 .PHONY: system-packages
 system-packages:
 	@.ci/system-packages
+
+# Each figure beside its baseline. Leave the machine alone meanwhile.
+.PHONY: bench
+bench:
+	go test -p 1 -run "^$$" -bench . -benchtime 1x -timeout 30m ./...

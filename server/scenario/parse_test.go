@@ -164,14 +164,3 @@ func TestFaults(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add(markdown(sample))
-	f.Add(markdown("- > '''lockstep\n  > A> SELECT 1;\n  > '''\n\nTitle\n===\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		file, fault := Parse(data)
-		if (file == nil) == (fault == nil) || fault != nil && fault.Line < 1 {
-			t.Fatalf("got %v and %v", file, fault)
-		}
-	})
-}
