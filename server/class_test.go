@@ -36,10 +36,13 @@ func stranger(tb testing.TB, address, code string) *person {
 }
 
 func (p *person) request(method, path string, form url.Values) (status int, body string) {
-	request := succeed(http.NewRequestWithContext(p.TB.Context(), method, "http://"+p.address+"/r/"+p.code+"/"+path, strings.NewReader(form.Encode())))
+	request := succeed(http.NewRequestWithContext(p.Context(), method, "http://"+p.address+"/r/"+p.code+"/"+path, strings.NewReader(form.Encode())))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Close = true
-	response := succeed((&http.Client{Jar: p.jar}).Do(request))
+	response, err := (&http.Client{Jar: p.jar}).Do(request)
+	if err != nil {
+		p.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(succeed(io.ReadAll(response.Body)))
 }
@@ -71,7 +74,7 @@ func openRoom(tb testing.TB, address string) *person {
 func (p *person) invite(nickname string) *person {
 	learner := stranger(p.TB, p.address, p.code)
 	if status, body := learner.request("POST", "join", url.Values{"nickname": {nickname}}); status != http.StatusOK {
-		p.TB.Fatal(body)
+		p.Fatal(body)
 	}
 	return learner.enter()
 }

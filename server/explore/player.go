@@ -65,7 +65,7 @@ func (p *player) play(ctx context.Context, prefix []string) (*Order, error) {
 			// A race went the other way than when this prefix was found.
 			hasStrayed, p.order.Raced = true, true
 		}
-		p.order.Turns = append(turns, chosen)
+		p.order.Turns = append(p.order.Turns, chosen)
 		if err := p.takeStep(ctx, chosen); err != nil {
 			return nil, err
 		}

@@ -178,13 +178,14 @@ func (v *venue) run(ctx context.Context, prefix []string) (*Order, error) {
 func (v *venue) askClaims(ctx context.Context, order *Order) error {
 	for i, claim := range v.scenario.Claims {
 		result, err := v.hand.Run(ctx, claim.SQL)
-		if refusal, isRefusal := errors.AsType[*stage.SQLError](err); isRefusal {
+		switch refusal, isRefusal := errors.AsType[*stage.SQLError](err); {
+		case isRefusal:
 			order.noteClaimFault(i, refusal.Error())
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !slices.Equal(result.Types, []stage.ValueType{stage.Bool}) || len(result.Rows) != 1 {
+		case !slices.Equal(result.Types, []stage.ValueType{stage.Bool}) || len(result.Rows) != 1:
 			order.noteClaimFault(i, fmt.Sprintf("it must return one row with one boolean, and returned %d of %v", len(result.Rows)+result.Omitted, result.Types))
-		} else {
+		default:
 			order.Claims[i] = result.Rows[0][0] != nil && *result.Rows[0][0] == "t"
 		}
 	}

@@ -36,18 +36,10 @@ var trainersOps = map[string]func(*Room, op) error{
 }
 
 var learnersOps = map[string]func(*Room, *member, op) error{
-	"vote": (*Room).vote,
-	"fork": (*Room).fork,
-	"return": func(r *Room, m *member, _ op) error {
-		if r.Mode == follow {
-			m.Run = ""
-		}
-		return nil
-	},
-	"help": func(_ *Room, m *member, o op) error {
-		m.WantsHelp = o.On
-		return nil
-	},
+	"vote":   (*Room).vote,
+	"fork":   (*Room).fork,
+	"return": (*Room).giveUpFork,
+	"help":   (*Room).raiseHand,
 }
 
 // Do carries out a frame from the room's socket, and returns the frame that answers it.
@@ -144,6 +136,19 @@ func (r *Room) fork(m *member, _ op) error {
 	copied := *r.Runs[r.Stage]
 	copied.Moves = slices.Clone(copied.Moves)
 	m.Run, m.activeAt = r.addRun(&copied), time.Now()
+	return nil
+}
+
+func (r *Room) giveUpFork(m *member, _ op) error {
+	if r.Mode != follow {
+		return Refusal("the room is not following the stage")
+	}
+	m.Run = ""
+	return nil
+}
+
+func (*Room) raiseHand(m *member, o op) error {
+	m.WantsHelp = o.On
 	return nil
 }
 

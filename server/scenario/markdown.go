@@ -82,11 +82,12 @@ func (d *document) visit(parent ast.Node) *Error {
 		case *ast.Heading:
 			d.addHeading(node)
 		default:
-			if d.isPrediction(node) {
+			switch {
+			case d.isPrediction(node):
 				fault = d.addPrediction(node)
-			} else if strings.HasPrefix(d.quoteLead(node), hintLead) {
+			case strings.HasPrefix(d.quoteLead(node), hintLead):
 				d.addHint(node)
-			} else {
+			default:
 				fault = d.visit(node)
 			}
 		}
