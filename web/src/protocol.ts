@@ -132,6 +132,8 @@ export type Output =
 
 export type Frame =
   | { type: "ready"; version: string; steps: number; script?: { session: string; sql: string }[] }
+  | { type: "in_line"; place: number }
+  | { type: "recording"; frames: Frame[] }
   | Statement
   | Output
   | Waiting

@@ -16,6 +16,7 @@ interface Props {
 }
 
 function primaryLabel({ lesson, view, state: { progress } }: Props): string {
+  if (view.placeInLine && view.status !== "recorded") return "In line…";
   if (view.status === "replaying") return "Replaying…";
   if (view.isPast && view.status !== "recorded") return "Forward";
   if (progress.isFinished) return lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios";

@@ -32,6 +32,7 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
   const { progress, whatIf } = state;
   const cast = castOf(view.run, lesson.sessions);
   const canRun = status !== "recorded";
+  const typingHint = cast.length > 2 ? "Type any SQL" : "Type any SQL. The lesson keeps your place.";
   const lastTurn = shown.rows.findLast((row) => row.statement)?.statement?.turn ?? 0;
 
   const [isRaw, setRaw] = usePreference("raw", false);
@@ -160,11 +161,11 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
             </button>
           </div>
         )}
-        {canRun && (
+        {(canRun || view.placeInLine) && (
           <Inputs
             run={shown}
             cast={cast}
-            hint={cast.length > 2 ? "Type any SQL" : "Type any SQL. The lesson keeps your place."}
+            hint={canRun ? typingHint : "SQL runs once you are live"}
             onRun={state.type}
             onUnqueue={view.unqueue}
           />

@@ -7,5 +7,6 @@ import { takeOverPage } from "./page";
 takeOverPage((lesson, toolbar) => {
   const url = socketURL({ scenario: lesson.id, part: String(lesson.part) });
   const controller = new Controller(url, lesson.recording && fromFrames(lesson.recording));
+  controller.showsRecordingInLine = true;
   return <LessonScreen lesson={lesson} controller={controller} toolbar={toolbar} />;
 });

@@ -1,10 +1,13 @@
 import type { Frame, Markdown, Op } from "../protocol";
-import { emptyRun, isSettled, openWaits, type Run, reduce, rewind } from "../run/state";
+import { emptyRun, fromFrames, isSettled, openWaits, type Run, reduce, rewind } from "../run/state";
 import { Connection } from "./connection";
 import { difference, type Move, movesOf } from "./replay";
 
 /** How much longer than the first time a replayed wait may take to end. */
 const waitSlackMs = 3000;
+
+/** How the server begins its reason for ending a run that nobody was using. */
+const idleReason = "the sandbox was idle";
 
 export interface Snapshot {
   /** `idle` has no server yet. `lost` had one, and keeps its history. */
@@ -16,10 +19,20 @@ export interface Snapshot {
   notice?: string;
   /** The line of the loaded Markdown that the notice is about. */
   noticeLine?: number;
+  /** From 1, while every sandbox is taken. */
+  placeInLine?: number;
+  /** The run was lost only because nobody was using it. */
+  isPaused?: boolean;
 }
 
 /** Drives one run. It opens no socket until something is to be run. */
 export class Controller {
+  /** Whether a first step that has to wait in line shows the recorded run meanwhile. */
+  showsRecordingInLine = false;
+  /** How many rows of the recorded run the reader has before them. The live run takes over there. */
+  rowsWatched = 0;
+  /** The first step, while it waits for a server. */
+  #firstStep?: { session?: string };
   #snapshot: Snapshot;
   /** What the server has said, which during a replay is not yet shown. */
   #actual = emptyRun;
@@ -58,8 +71,11 @@ export class Controller {
   async act(op: Op, rowCount = Number.POSITIVE_INFINITY): Promise<boolean> {
     const { status, run } = this.#snapshot;
     if (status === "starting" || status === "replaying" || status === "recorded") return false;
+    const isFirst = this.showsRecordingInLine && rewind(run, rowCount).rows.length === 0;
+    this.#firstStep = isFirst && op.op === "step" ? op : undefined;
     if (status === "live" && rowCount >= run.rows.length) this.#publish({ notice: undefined });
     else if (!(await this.replay(rowCount))) return false;
+    this.#firstStep = undefined;
     const connection = this.#connection;
     if (!connection) return false;
     this.#publish({ pending: true });
@@ -123,7 +139,8 @@ export class Controller {
   close(): void {
     this.#connection?.close();
     this.#connection = undefined;
-    this.#publish({ status: "idle", run: emptyRun, pending: false, notice: undefined });
+    this.#firstStep = undefined;
+    this.#publish({ status: "idle", run: emptyRun, pending: false, notice: undefined, placeInLine: undefined });
   }
 
   async #restart(original: Run, moves: Move[]): Promise<boolean> {
@@ -138,9 +155,16 @@ export class Controller {
       });
     }
     const connection = this.#connection;
-    this.#publish({ status: moves.length > 0 ? "replaying" : "starting", notice: undefined });
+    this.#publish({ status: moves.length > 0 ? "replaying" : "starting", notice: undefined, placeInLine: undefined });
     const started = () => connection.next((frame) => frame.type === "ready" || frame.type === "refused");
     let answer = isReused ? undefined : await started();
+    if (answer?.type === "ready" && this.#snapshot.status === "recorded") {
+      const watched = this.#leaveRecording();
+      this.#publish({ status: "replaying", run: watched, placeInLine: undefined });
+      await this.#catchUp(connection, watched, movesOf(watched));
+      // The recording has stood in for the step that asked for a server.
+      return false;
+    }
     const opening: Op[] = isReused && this.#opening.length === 0 ? [{ op: "reset" }] : this.#opening;
     for (const op of opening) {
       if (answer?.type === "refused") break;
@@ -148,6 +172,10 @@ export class Controller {
       answer = await started();
     }
     if (answer?.type === "refused") this.#lose(answer.message, answer.line);
+    return this.#catchUp(connection, original, moves);
+  }
+
+  async #catchUp(connection: Connection, original: Run, moves: Move[]): Promise<boolean> {
     let isComplete = true;
     for (const move of moves) isComplete &&= await this.#make(connection, move);
     if (connection.isClosed) return false;
@@ -179,15 +207,34 @@ export class Controller {
 
   #receive(frame: Frame): void {
     this.#actual = reduce(this.#actual, frame, Date.now());
-    if (frame.type === "refused" && frame.fatal) this.#lose(frame.message);
+    if (frame.type === "ready" && this.#snapshot.status !== "recorded") this.#publish({ placeInLine: undefined });
+    if (frame.type === "in_line") this.#publish({ placeInLine: frame.place });
+    else if (frame.type === "recording") this.#showRecording(fromFrames(frame.frames));
+    else if (frame.type === "refused" && frame.fatal) this.#lose(frame.message);
     else if (frame.type === "refused") this.#publish({ notice: frame.message });
     else if (this.#snapshot.status === "live") this.#publish({ run: this.#actual });
+  }
+
+  #showRecording(run: Run): void {
+    if (!this.#firstStep || !this.#snapshot.placeInLine) return;
+    const opener = run.rows[0]?.statement?.session;
+    this.rowsWatched = (this.#firstStep.session ?? opener) === opener ? 1 : 0;
+    this.#publish({ status: "recorded", run });
+  }
+
+  /** Gives the run as far as the reader has seen it. */
+  #leaveRecording(): Run {
+    const { status, run } = this.#snapshot;
+    this.#firstStep = undefined;
+    return status === "recorded" ? rewind(run, this.rowsWatched) : run;
   }
 
   #lose(notice = "The connection to the server was lost.", noticeLine?: number): void {
     this.#connection?.close();
     this.#connection = undefined;
-    this.#publish({ status: "lost", pending: false, notice, noticeLine });
+    const run = this.#leaveRecording();
+    const isPaused = notice.startsWith(idleReason);
+    this.#publish({ status: "lost", run, pending: false, notice, noticeLine, placeInLine: undefined, isPaused });
   }
 
   #publish(change: Partial<Snapshot>): void {

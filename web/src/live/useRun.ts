@@ -35,6 +35,7 @@ export function useRun(controller: Controller): RunView {
     return controller.subscribe((next) => {
       // A fresh server has a new history, in which the old place means nothing.
       if (next.status !== status && (next.status === "live" || next.status === "idle")) setPlace(now);
+      if (next.status !== status && next.status === "recorded") setPlace(controller.rowsWatched);
       status = next.status;
       setSnapshot(next);
     });
@@ -43,18 +44,22 @@ export function useRun(controller: Controller): RunView {
   const { run, status, pending } = snapshot;
   const isPast = place < run.rows.length;
   const isRunning = status === "live" && !isPast && !isSettled(run);
+  const goTo = (rowCount: number) => {
+    controller.rowsWatched = Math.max(0, rowCount);
+    setPlace(rowCount >= run.rows.length ? now : controller.rowsWatched);
+  };
   return {
     ...snapshot,
     shown: rewind(run, place),
     origin: controller.origin,
     isPast,
     isBusy: pending || isRunning || status === "starting" || status === "replaying",
-    goTo: (rowCount) => setPlace(rowCount >= run.rows.length ? now : Math.max(0, rowCount)),
+    goTo,
     act: (op) => controller.act(op, place),
     replay: (rowCount, andThen) => controller.replay(rowCount, andThen),
     open: (opening, moves) => controller.open(opening, moves),
     markdown: () => controller.markdown(),
-    startOver: () => (isRecorded ? setPlace(0) : controller.startOver()),
+    startOver: () => (isRecorded ? goTo(0) : controller.startOver()),
     unqueue: (id) => controller.unqueue(id),
     dismissNotice: () => controller.dismissNotice(),
   };

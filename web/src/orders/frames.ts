@@ -60,4 +60,4 @@ export interface Refused {
   line?: number;
 }
 
-export type OrdersFrame = Exploring | Outcome | Order | Explored | Refused;
+export type OrdersFrame = { type: "in_line"; place: number } | Exploring | Outcome | Order | Explored | Refused;

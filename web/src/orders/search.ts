@@ -18,6 +18,7 @@ export interface Search {
   isRunning: boolean;
   /** The reader asked it to stop. */
   isStopped: boolean;
+  placeInLine?: number;
   claims: Claim[];
   budget?: Pick<Exploring, "max_orders" | "seconds">;
   /** By the id of their outcome. */
@@ -33,7 +34,11 @@ const redrawMs = 100;
 
 function take(search: Search, frame: OrdersFrame): void {
   switch (frame.type) {
+    case "in_line":
+      search.placeInLine = frame.place;
+      break;
     case "exploring":
+      search.placeInLine = undefined;
       search.claims = frame.claims;
       search.budget = frame;
       break;
@@ -72,10 +77,11 @@ function run(source: Source, onChange: (search: Search) => void) {
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
   };
-  const end = () => {
+  const end = (hasLeftLine = false) => {
     abandon();
     search.isRunning = false;
-    if (!search.result) search.refusal ??= { message: "The connection to the server was lost." };
+    search.placeInLine = undefined;
+    if (!search.result && !hasLeftLine) search.refusal ??= { message: "The connection to the server was lost." };
     publish();
   };
   const sendStop = () => socket.send(JSON.stringify({ op: "stop" }));
@@ -89,12 +95,13 @@ function run(source: Source, onChange: (search: Search) => void) {
     if (search.result || search.refusal) end();
     else timer ??= setTimeout(publish, redrawMs);
   };
-  socket.onclose = end;
+  socket.onclose = () => end();
   publish();
   const stop = () => {
     if (!search.isRunning || search.isStopped) return;
     search.isStopped = true;
-    if (socket.readyState === WebSocket.OPEN) sendStop();
+    if (search.placeInLine) end(true);
+    else if (socket.readyState === WebSocket.OPEN) sendStop();
   };
   return { stop, abandon };
 }

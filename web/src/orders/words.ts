@@ -1,5 +1,6 @@
 // What a search found, in words.
 
+import { lineWords } from "../live/line";
 import { list } from "../run/words";
 import type { Claim, Outcome, SessionError } from "./frames";
 import type { Search } from "./search";
@@ -71,6 +72,7 @@ export function findingOf(search: Search, index: number): { words: string; isGoo
 /** Where the search stands, in a sentence. */
 export function extentOf(search: Search): string {
   const { isRunning, isStopped, result, budget, groups } = search;
+  if (search.placeInLine) return lineWords(search.placeInLine);
   if (isRunning) return search.orders > 0 ? `${orders(search.orders)} so far…` : "Starting a server…";
   if (!result) return search.orders > 0 ? `Cut off after ${orders(search.orders)}.` : "Nothing was run.";
   if (result.complete) {

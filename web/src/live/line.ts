@@ -1,0 +1,3 @@
+export function lineWords(place: number): string {
+  return `Every server is taken. You are ${place === 1 ? "next" : `number ${place}`} in line.`;
+}
