@@ -19,6 +19,7 @@ import (
 	"lockstep/server/admission"
 	courses "lockstep/server/course"
 	"lockstep/server/folder"
+	"lockstep/server/lesson"
 	"lockstep/server/library"
 	"lockstep/server/live"
 	"lockstep/server/monitor"
@@ -126,13 +127,26 @@ func New(options Options) *Server {
 func (s *services) Replace(contents *folder.Contents) {
 	files := contents.Course.Library
 	next := &Server{services: s, library: files, course: contents.Course, contents: contents, replaced: make(chan struct{})}
-	next.verdicts = verify.NewVerdicts(verify.Verifier{Pool: s.pool, Deadline: verify.DefaultDeadline, Turnstile: s.turnstile}, files)
+	next.verdicts = verify.NewVerdicts(verify.Verifier{Pool: s.pool, Deadline: verify.DefaultDeadline, Turnstile: s.turnstile}, files, verifiedAhead(contents))
 	next.routes = next.handler()
 	if last := s.edition.Load(); last != nil {
 		next.verdicts.Inherit(last.verdicts)
 		defer close(last.replaced)
 	}
 	s.edition.Store(next)
+}
+
+// verifiedAhead is all of an author's folder. The whole course would keep a core busy for minutes.
+func verifiedAhead(contents *folder.Contents) []*library.Entry {
+	const firstOfCourse = 3
+	var entries []*library.Entry
+	for _, chapter := range lesson.Contents(contents.Course.Library) {
+		entries = append(entries, chapter.Entries...)
+	}
+	if contents.Dir == "" {
+		return entries[:min(len(entries), firstOfCourse)]
+	}
+	return entries
 }
 
 // verifyEditions keeps the verdicts up with the files.

@@ -20,10 +20,11 @@ type Verdict struct {
 	Failure *Failure `json:"-"`
 }
 
-// Verdicts checks each scenario of a library once, in the background. It is safe for concurrent use.
+// Verdicts checks each scenario of a library at most once, in the background. It is safe for concurrent use.
 type Verdicts struct {
 	verifier Verifier
 	trials   map[trialKey]*trial
+	asked    chan struct{}
 
 	mu    sync.Mutex
 	queue []*trial
@@ -43,17 +44,20 @@ type trial struct {
 	verdict  Verdict
 }
 
-// NewVerdicts checks nothing until Run is called.
-func NewVerdicts(verifier Verifier, scenarios *library.Library) *Verdicts {
-	v := &Verdicts{verifier: verifier, trials: map[trialKey]*trial{}, failed: make(chan struct{})}
+// NewVerdicts checks nothing until Run is called. Then it checks the files in ahead, and the others when they are awaited.
+func NewVerdicts(verifier Verifier, scenarios *library.Library, ahead []*library.Entry) *Verdicts {
+	v := &Verdicts{verifier: verifier, trials: map[trialKey]*trial{}, failed: make(chan struct{}), asked: make(chan struct{}, 1)}
 	for _, entry := range scenarios.Entries() {
 		if entry.File == nil {
 			continue
 		}
 		for i, s := range entry.File.Scenarios {
-			t := &trial{scenario: s, source: entry.File.Source, done: make(chan struct{})}
-			v.trials[trialKey{entry.ID, i + 1}] = t
-			v.queue = append(v.queue, t)
+			v.trials[trialKey{entry.ID, i + 1}] = &trial{scenario: s, source: entry.File.Source, done: make(chan struct{})}
+		}
+	}
+	for _, entry := range ahead {
+		for part := 1; v.trials[trialKey{entry.ID, part}] != nil; part++ {
+			v.queue = append(v.queue, v.trials[trialKey{entry.ID, part}])
 		}
 	}
 	return v
@@ -67,12 +71,11 @@ func (v *Verdicts) Inherit(old *Verdicts) {
 			close(t.done)
 		}
 	}
-	v.queue = slices.DeleteFunc(v.queue, func(t *trial) bool { return t.verdict.State != "" })
 }
 
-// Run checks one scenario at a time, until all are done or ctx ends.
+// Run checks one scenario at a time, until ctx ends.
 func (v *Verdicts) Run(ctx context.Context) {
-	for t := v.next(); t != nil; t = v.next() {
+	for t := v.next(ctx); t != nil; t = v.next(ctx) {
 		result, err := v.verifier.Check(ctx, t.scenario)
 		if ctx.Err() != nil {
 			return
@@ -105,13 +108,22 @@ func (v *Verdicts) NextFailure() <-chan struct{} {
 	return v.failed
 }
 
-func (v *Verdicts) next() (t *trial) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if len(v.queue) > 0 {
-		t, v.queue = v.queue[0], v.queue[1:]
+// next waits for a trial that has no verdict. It is nil once ctx ends.
+func (v *Verdicts) next(ctx context.Context) *trial {
+	for {
+		v.mu.Lock()
+		v.queue = slices.DeleteFunc(v.queue, func(t *trial) bool { return t.verdict.State != "" })
+		first := slices.Clone(v.queue[:min(1, len(v.queue))])
+		v.mu.Unlock()
+		if len(first) > 0 {
+			return first[0]
+		}
+		select {
+		case <-v.asked:
+		case <-ctx.Done():
+			return nil
+		}
 	}
-	return t
 }
 
 // Known returns the verdict on a file's scenario, counted from 1, if there is one yet.
@@ -133,10 +145,12 @@ func (v *Verdicts) Await(ctx context.Context, id string, part int) (Verdict, err
 		return Verdict{}, fmt.Errorf("%s has no scenario %d", id, part)
 	}
 	v.mu.Lock()
-	if at := slices.Index(v.queue, t); at > 0 {
-		v.queue = slices.Insert(slices.Delete(v.queue, at, at+1), 0, t)
-	}
+	v.queue = slices.Insert(slices.DeleteFunc(v.queue, func(queued *trial) bool { return queued == t }), 0, t)
 	v.mu.Unlock()
+	select {
+	case v.asked <- struct{}{}:
+	default:
+	}
 	select {
 	case <-t.done:
 		return t.verdict, nil
