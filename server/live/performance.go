@@ -141,7 +141,9 @@ func (p *performance) endTurn() {
 		return
 	}
 	expected := p.scenario.Steps[*turn.Step].Expected
-	checked := Checked{Turn: turn.Turn, Step: *turn.Step, Output: output.String(), Matches: output.Matches(expected)}
+	// A challenge with its worker put in has no blocks, and so no written output to differ from.
+	matches := len(p.scenario.Blocks) == 0 || output.Matches(expected)
+	checked := Checked{Turn: turn.Turn, Step: *turn.Step, Output: output.String(), Matches: matches}
 	if !checked.Matches {
 		checked.Lesson, checked.Yours = output.Contrast(expected)
 	}

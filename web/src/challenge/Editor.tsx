@@ -48,7 +48,7 @@ export function Editor({ draft, starter, workers, faults, onCheck }: Props) {
           <div class="editor-lines" aria-hidden="true">
             {text.split("\n").map((line, index) => (
               <div class={faults.some((fault) => fault.line === index + 1) ? "faulty" : undefined}>
-                <Sql sql={line} />
+                <Sql sql={line} isUnderlay />
               </div>
             ))}
           </div>

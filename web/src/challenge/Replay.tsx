@@ -4,7 +4,7 @@ import { Notice } from "../live/Status";
 import type { RunView } from "../live/useRun";
 import type { Choice } from "../orders/choice";
 import { OrderBanner } from "../orders/OrderBanner";
-import { emptyRun, type Run } from "../run/state";
+import { emptyRun } from "../run/state";
 import type { Cast } from "../stage/cast";
 import { Stage } from "../stage/Stage";
 
@@ -16,12 +16,6 @@ interface Props {
 }
 
 const stepPauseMs = 1200;
-
-/** A worker has no written output, so there is nothing for its run to differ from. */
-function withoutComparisons(run: Run): Run {
-  const rows = run.rows.map((row) => ({ ...row, cards: row.cards.map((card) => ({ ...card, checked: undefined })) }));
-  return { ...run, rows };
-}
 
 /** One order in the lanes, to step back and forth through. */
 export function Replay({ view, cast, order, isRaw }: Props) {
@@ -49,13 +43,7 @@ export function Replay({ view, cast, order, isRaw }: Props) {
   useShortcuts({ ArrowLeft: () => goTo(place - 1), ArrowRight: () => goTo(place + 1) }, true, () => setPlaying(false));
 
   return (
-    <Stage
-      run={withoutComparisons(shown)}
-      cast={cast}
-      isRaw={isRaw}
-      nowLabel={isComing ? "Now" : isPast ? "Then" : "End"}
-      onSelect={goTo}
-    >
+    <Stage run={shown} cast={cast} isRaw={isRaw} nowLabel={isComing ? "Now" : isPast ? "Then" : "End"} onSelect={goTo}>
       <Notice view={view} />
       <OrderBanner choice={order}>
         <button type="button" class="link" aria-disabled={place === 0} onClick={() => goTo(place - 1)}>

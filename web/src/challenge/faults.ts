@@ -32,13 +32,20 @@ function lineOf(error: SessionError, worker: string, run: Run): number | undefin
   return (worker.slice(0, start) + leadingComments.exec(statement.sql)?.[0] + before).split("\n").length;
 }
 
+/** Every worker has the same text, so a constraint that refuses just one of them is refusing its data. */
+function isAboutData({ code, message }: SessionError, search: Search): boolean {
+  const refused = search.groups[0]?.outcome.errors.filter((error) => error.message === message);
+  return code.startsWith("23") && new Set(refused?.map((error) => error.session)).size === 1;
+}
+
 export function faultsOf(search: Search, replay: Run): Fault[] {
   const { refusal, budget, result, source } = search;
   // Once the search has begun, a line is one of the challenge's own file.
   if (refusal) return refusal.line && !budget ? [{ line: refusal.line, message: refusal.message }] : [];
   if (result?.holds) return [];
   const where = result?.complete ? "in every order" : "in every order tried";
-  return constantErrors(search).map((error) => ({
+  const mistakes = constantErrors(search).filter((error) => !isAboutData(error, search));
+  return mistakes.map((error) => ({
     line: lineOf(error, source.worker ?? "", replay),
     message: `${["ERROR", error.code].join(" ").trim()} ${where}: ${error.message}`,
   }));

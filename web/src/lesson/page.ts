@@ -1,13 +1,8 @@
 // The page that the server rendered, on which a live screen takes the transcript's place.
 
 import { type ComponentChild, render } from "preact";
+import { element } from "../ui/element";
 import type { Lesson } from "./model";
-
-function element(id: string): HTMLElement {
-  const found = document.getElementById(id);
-  if (!found) throw new Error(`the page has no #${id}`);
-  return found;
-}
 
 /** A page that is opened just after the server started comes before its verdict. */
 async function awaitVerdict(line: HTMLElement): Promise<void> {

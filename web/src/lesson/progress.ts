@@ -63,7 +63,8 @@ export interface Fork {
 
 /**
  * "What if B had gone first?" Goes back to before the latest waiter's lock was taken, or with no
- * wait to the start, and lets that session do at once all that it had done.
+ * wait to the start, and lets that session do at once all that it had done. It is about two sessions,
+ * so it lapses once a third has spoken.
  */
 export function preparedFork(run: Run): Fork | undefined {
   const cards = cardsOf(run);
@@ -76,6 +77,8 @@ export function preparedFork(run: Run): Fork | undefined {
   if (!turning) return undefined;
   const { session, wait } = turning;
   const end = run.rows.findIndex((row) => row.cards.includes(turning)) + 1;
+  const rivals = [session, ...(wait?.blockers ?? [cards[0]?.session])];
+  if (run.rows.slice(end).some(({ statement }) => statement && !rivals.includes(statement.session))) return undefined;
   const taken = wait ? heldSince(run, wait.blockers[0] ?? "", wait.lock.id, end) : end;
   const rowCount = taken < end ? taken : 0;
   const own = run.rows.slice(rowCount, end).filter((row) => row.statement?.session === session);

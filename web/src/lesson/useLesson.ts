@@ -29,7 +29,8 @@ export function useLesson(lesson: Lesson, view: RunView) {
   // Progress is kept by file, so only the last part counts. Watching an order is not working through the lesson.
   const hasFinished = progress.isFinished && !order && lesson.part === lesson.parts;
   useLayoutEffect(() => {
-    if (hasFinished) markFinished(lesson.id);
+    // Markdown in the playground has no id, and is no part of the course.
+    if (hasFinished && lesson.id) markFinished(lesson.id);
   }, [hasFinished]);
 
   // The learner's place is the last one at which the whole run was the lesson's own.

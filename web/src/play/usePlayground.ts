@@ -75,8 +75,7 @@ export function usePlayground(controller: Controller, drafting: DraftState, firs
   const steeredView: RunView = isStale ? { ...view, run: emptyRun, shown: emptyRun, isPast: false } : view;
   // Beside the Markdown, which shows the answers, no question is asked.
   const told = tellsStory ? lesson : { ...lesson, blocks: [], closing: "" };
-  // Finishing a last part is recorded as progress in the course, which nothing here is.
-  const state = useLesson({ ...told, parts: Number.POSITIVE_INFINITY }, { ...steeredView, act });
+  const state = useLesson(told, { ...steeredView, act });
 
   const scripted = staged.lesson?.sessions ?? [];
   const spoken = cardsOf(view.run).map((card) => card.session);
@@ -94,7 +93,7 @@ export function usePlayground(controller: Controller, drafting: DraftState, firs
     if (view.status === "lost" && view.notice && view.noticeLine)
       return [{ line: view.noticeLine, message: view.notice }];
     return cardsOf(view.run).flatMap(({ checked }) => {
-      if (!checked || checked.matches || loaded.worker !== undefined) return [];
+      if (!checked || checked.matches) return [];
       return { line: loaded.lines?.[checked.step], message: "This step’s output is not what is written under it." };
     });
   };

@@ -23,9 +23,10 @@ export function lockName(lock: Target): string {
   return lock.kind === "advisory" ? `lock ${lock.name}` : lock.label;
 }
 
-export function lockNames(locks: Target[]): string {
-  const mostNamed = 3;
-  return locks.length > mostNamed ? count(locks.length, "lock") : list(locks.map(lockName));
+/** Names a few of a world's locks, and counts many. The count is a floor if the server cut its list short. */
+export function lockNames(locks: Target[], world: World, mostNamed = 3): string {
+  if (locks.length <= mostNamed) return list(locks.map(lockName));
+  return `${locks.length}${world.locks?.truncated ? " or more" : ""} locks`;
 }
 
 /** "AccessExclusiveLock" becomes "access exclusive". */

@@ -87,18 +87,18 @@ function LockChanges({ session, before, after }: { session: string; before: Worl
     <>
       {released.length > 0 && (
         <p class="out">
-          <strong>Released {lockNames(released)}</strong>
+          <strong>Released {lockNames(released, before)}</strong>
         </p>
       )}
       {took.length > 0 && (
         <p class="out">
-          <strong>Took {lockNames(took)}</strong>{" "}
+          <strong>Took {lockNames(took, after)}</strong>{" "}
           {sharers.length > 0 ? `shared with ${list(sharers)}` : wasFree && "nobody else had it"}
         </p>
       )}
       {kept.length > 0 && isInTransaction(before) && !isInTransaction(after) && (
         <p class="out">
-          <strong>Still holds {lockNames(kept)}</strong>
+          <strong>Still holds {lockNames(kept, after)}</strong>
         </p>
       )}
     </>

@@ -1,7 +1,7 @@
 import type { Session } from "../protocol";
 import { heldBy } from "../run/locks";
 import { openWaits, type Run, sessionIn, worldOf } from "../run/state";
-import { count, list, lockNames } from "../run/words";
+import { list, lockNames } from "../run/words";
 import { Clock } from "./Clock";
 import { Badge, type Cast, type Member } from "./cast";
 
@@ -45,7 +45,7 @@ function Head({ run, cast, member, onCancel }: Props & { member: Member }) {
   const world = worldOf(run);
   const session = sessionIn(world, name);
   const held = heldBy(world, name);
-  const holding = held.length > 0 && `Holds ${held.length > 2 ? count(held.length, "lock") : lockNames(held)}`;
+  const holding = held.length > 0 && `Holds ${lockNames(held, world, 2)}`;
   const doing = activity(session) || holding;
   const transaction = session?.transaction ?? "none";
   const since = openWaits(run).get(name)?.wait?.since;

@@ -31,14 +31,18 @@ interface Props {
   error?: Report;
   /** Set for a scenario's step, whose later lines are indented to clear this session's prompt. */
   prompt?: string;
+  /** Wraps only where a textarea would, so that it can lie under one. */
+  isUnderlay?: boolean;
 }
 
-export function Sql({ sql, error, prompt }: Props) {
+export function Sql({ sql, error, prompt, isUnderlay }: Props) {
   const promptIndent = new RegExp(`\\n {0,${prompt ? `${prompt}> `.length : 0}}`, "g");
   const fault = error ? faultOffset(sql, error) : -1;
   const parts = [...sql.matchAll(token)].map(({ 0: text, index }) => {
     if (index <= fault && fault < index + text.length) return <mark class="at-fault">{text}</mark>;
     if (!text.trim()) return text.replace(promptIndent, "\n");
+    // Without these, a long call has no place to wrap but the middle of a name.
+    if (!isUnderlay && /^[(,]$/.test(text) && /[^\s)]/.test(sql.charAt(index + 1))) return [text, <wbr />];
     const Emphasis = emphasisOf(text);
     return Emphasis ? <Emphasis>{text}</Emphasis> : text;
   });
