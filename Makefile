@@ -24,6 +24,24 @@ lint: web/node_modules
 	GOOS=darwin go vet ./...
 	cd web && npm run lint && npm run typecheck
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+DIST ?= dist
+
+# An archive for each platform, and their checksums. The binary holds the fonts, so their licences go along.
+.PHONY: dist
+dist:
+	set -e; for platform in $(PLATFORMS); do \
+		name='lockstep-$(VERSION)'-$$platform; folder='$(DIST)'/$$name; \
+		mkdir -p "$$folder"; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o "$$folder/lockstep" ./cmd/lockstep; \
+		cp -R README.md LICENSE docs static/fonts/*.LICENSE.txt "$$folder"; \
+		tar -C '$(DIST)' -czf "$$folder.tar.gz" "$$name"; \
+		rm -r "$$folder"; \
+	done
+	cd '$(DIST)' && $$(command -v sha256sum || echo shasum -a 256) 'lockstep-$(VERSION)'-*.tar.gz > SHA256SUMS
+
 web/node_modules: web/package-lock.json | system-packages
 	cd web && npm ci
 	touch $@

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"lockstep/server"
+	"lockstep/server/basepath"
 )
 
 // operatingFlags are for a server that is left running. docs/operating.md describes them.
 type operatingFlags struct {
+	BasePath     basepath.Path  `placeholder:"PATH" help:"Serve the site under this path, such as /lockstep."`
 	TrustedProxy []server.Proxy `placeholder:"CIDR" help:"A proxy's address or network. X-Forwarded-For and X-Forwarded-Proto count only from these."`
 	MetricsAddr  string         `placeholder:"ADDR" help:"Where to serve Prometheus metrics, at /metrics. By default, nowhere."`
 	Drain        time.Duration  `default:"5s" help:"How long runs may go on after SIGTERM."`

@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"lockstep/server"
+	"lockstep/server/basepath"
 	"lockstep/server/course"
 	"lockstep/server/library"
 	"lockstep/server/sandbox"
@@ -68,6 +69,7 @@ func (c *serveCommand) roomFolder() string {
 
 func (c *serveCommand) Run(ctx context.Context) error {
 	c.startLog()
+	basepath.Set(c.BasePath)
 	contents, watcher, err := c.open()
 	if os.IsNotExist(err) {
 		return fmt.Errorf("%s is neither a command nor a folder; see lockstep --help", c.Dir)
@@ -94,7 +96,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		RoomFolder: c.roomFolder(), PublicURL: publicURL,
 	}
 	return c.withVisitorsPool(ctx, spareServers, func(pool *sandbox.Pool) error {
-		c.announce(cmp.Or(networkURL(listener), localURL(listener)), pool.Version)
+		c.announce(cmp.Or(networkURL(listener), localURL(listener))+string(c.BasePath), pool.Version)
 		options.Pool = pool
 		site := server.New(options)
 		defer keepUp(ctx, watcher, printed, site)()

@@ -3,11 +3,12 @@ package course
 import (
 	"net/url"
 
+	"lockstep/server/basepath"
 	"lockstep/server/lesson"
 )
 
 // SiteURL is the address of a path from the top of the site. A scenario's addresses are in package lesson.
-func SiteURL(path string) string { return (&url.URL{Path: "/" + path}).String() }
+func SiteURL(path string) string { return (&url.URL{Path: basepath.Before("/" + path)}).String() }
 
 // HomeURL is the address of the home page.
 func HomeURL() string { return SiteURL("") }

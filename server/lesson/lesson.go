@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lockstep/server/basepath"
 	"lockstep/server/library"
 	"lockstep/server/scenario"
 )
@@ -139,7 +140,7 @@ func VerdictURL(id string, part int) string { return address("/verdict/"+id, par
 func TranscriptURL(id string, part int) string { return address("/transcript/"+id, part) }
 
 func address(path string, part int) string {
-	u := url.URL{Path: path}
+	u := url.URL{Path: basepath.Before(path)}
 	if part > 1 {
 		u.RawQuery = "part=" + strconv.Itoa(part)
 	}

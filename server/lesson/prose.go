@@ -16,6 +16,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"lockstep/server/basepath"
 	"lockstep/server/library"
 )
 
@@ -144,9 +145,12 @@ func Target(from, destination string) (name string, part int) {
 	return path.Join(path.Dir(from), u.Path), part
 }
 
-// Resolve gives the address of a relative link to a scenario or a page, and any other link as it is.
+// Resolve gives the address of a link to a scenario, a page or a path of the site, and any other link as it is.
 // The link stands in the file from, named as library.FileName names files.
 func Resolve(in *library.Library, from, destination string) string {
+	if strings.HasPrefix(destination, "/") && !strings.HasPrefix(destination, "//") {
+		return basepath.Before(destination)
+	}
 	name, part := Target(from, destination)
 	if name == "" {
 		return destination

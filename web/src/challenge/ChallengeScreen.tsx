@@ -7,6 +7,7 @@ import { useRun } from "../live/useRun";
 import { castOf } from "../stage/cast";
 import { usePreference } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
+import { siteURL } from "../ui/site";
 import { Brief } from "./Brief";
 import { Evidence } from "./Evidence";
 import { useChallenge } from "./useChallenge";
@@ -86,7 +87,7 @@ export function ChallengeScreen({ lesson, challenge, controller, toolbar }: Prop
         </div>
         {state.hasPassed && (
           <div class="controls">
-            <a class="button primary" href={lesson.next?.url ?? "/"}>
+            <a class="button primary" href={lesson.next?.url ?? siteURL()}>
               <span>{lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios"}</span>
               <Icon name="right" />
             </a>

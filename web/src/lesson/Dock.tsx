@@ -1,6 +1,7 @@
 import type { Ref } from "preact";
 import type { RunView } from "../live/useRun";
 import { Icon } from "../ui/Icon";
+import { siteURL } from "../ui/site";
 import type { Lesson } from "./model";
 import { Answer, Question } from "./Prediction";
 import type { LessonState } from "./useLesson";
@@ -32,7 +33,7 @@ export function Dock(props: Props) {
   const leadsOn = isFinished && !view.isPast;
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    if (leadsOn && !view.isBusy) location.assign(lesson.next?.url ?? "/");
+    if (leadsOn && !view.isBusy) location.assign(lesson.next?.url ?? siteURL());
     else state.advance();
   };
   return (

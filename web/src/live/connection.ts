@@ -1,4 +1,5 @@
 import type { Frame, Op } from "../protocol";
+import { siteSocketURL } from "../ui/site";
 
 export interface Listener {
   onFrame(frame: Frame): void;
@@ -59,5 +60,5 @@ export class Connection {
 
 /** The address of this page's server's websocket. */
 export function socketURL(query: Record<string, string>): string {
-  return `${location.origin.replace(/^http/, "ws")}/ws?${new URLSearchParams({ ...query, tables: "1" })}`;
+  return siteSocketURL(`ws?${new URLSearchParams({ ...query, tables: "1" })}`);
 }

@@ -1,6 +1,7 @@
 // One search of every order: its socket, and what it has found so far.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { siteSocketURL } from "../ui/site";
 import type { Claim, Explored, Exploring, Order, OrdersFrame, Outcome, Refused, WireMove } from "./frames";
 
 /** A scenario of the library, or Markdown. A challenge needs its `worker`. */
@@ -60,7 +61,7 @@ function take(search: Search, frame: OrdersFrame): void {
 
 function address(source: Source): string {
   const query = "scenario" in source ? { scenario: source.scenario, part: String(source.part ?? 1) } : undefined;
-  return `${location.origin.replace(/^http/, "ws")}/ws/orders?${new URLSearchParams(query)}`;
+  return siteSocketURL(`ws/orders?${new URLSearchParams(query)}`);
 }
 
 /** After `stop` the server still sums up what it found. After `abandon` nothing more is heard. */

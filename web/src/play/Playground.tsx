@@ -6,6 +6,7 @@ import { EveryOrder } from "../orders/EveryOrder";
 import { worldOf } from "../run/state";
 import { count } from "../run/words";
 import { usePreference } from "../ui/hooks";
+import { siteURL } from "../ui/site";
 import type { Arrival } from "./arrival";
 import { Controls } from "./Controls";
 import { useDraft } from "./draft";
@@ -112,7 +113,7 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
         {arrival.problem && (
           <div class="visit" role="alert">
             <p class="fault">{arrival.problem}</p>
-            <a href="/play">Dismiss</a>
+            <a href={siteURL("play")}>Dismiss</a>
           </div>
         )}
         {!drafting.isSaved && (

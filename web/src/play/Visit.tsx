@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Dialog } from "../ui/Dialog";
+import { siteURL } from "../ui/site";
 import { type Draft, ownShelf } from "./draft";
 
 function holdsWork({ markdown, typed, lastRun }: Draft): boolean {
@@ -10,7 +11,7 @@ function holdsWork({ markdown, typed, lastRun }: Draft): boolean {
 export function Visit({ from, draft }: { from: "link" | "lesson"; draft: Draft }) {
   const [isAsking, setAsking] = useState(false);
   const [hasFailed, setFailed] = useState(false);
-  const adopt = () => (ownShelf.save(draft) ? location.assign("/play") : setFailed(true));
+  const adopt = () => (ownShelf.save(draft) ? location.assign(siteURL("play")) : setFailed(true));
   const keep = () => {
     const own = ownShelf.load();
     if (own && holdsWork(own)) setAsking(true);
@@ -23,7 +24,7 @@ export function Visit({ from, draft }: { from: "link" | "lesson"; draft: Draft }
           ? "This browser would not store it."
           : `Opened from a ${from}. Nothing runs until you ask, and your own draft is untouched.`}
       </p>
-      <a href="/play">Back to my draft</a>
+      <a href={siteURL("play")}>Back to my draft</a>
       <button type="button" class="link" onClick={keep}>
         Make this my draft
       </button>

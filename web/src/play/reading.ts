@@ -4,6 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Lesson } from "../lesson/model";
 import type { Op } from "../protocol";
 import { isTooLarge } from "../share/link";
+import { siteURL } from "../ui/site";
 
 const typingPauseMs = 250;
 
@@ -32,7 +33,7 @@ export async function read({ markdown, part }: Source): Promise<Reading> {
   if (!markdown.trim()) return source;
   if (isTooLarge(markdown)) return { ...source, fault: { message: "The text is larger than 1 MiB; shorten it." } };
   try {
-    const response = await fetch(`/play/parse?part=${part}`, { method: "POST", body: markdown });
+    const response = await fetch(siteURL(`play/parse?part=${part}`), { method: "POST", body: markdown });
     return { ...source, ...(await response.json()) };
   } catch {
     return { ...source, fault: { message: "The server cannot be reached, so the text is not checked." } };

@@ -1,4 +1,5 @@
 import type { RunView } from "../live/useRun";
+import { siteURL } from "../ui/site";
 import { ShareMenu } from "./ShareMenu";
 import { sourceOf } from "./source";
 
@@ -9,7 +10,7 @@ export function LessonShare({ view }: { view: RunView }) {
   const get = view.run.rows.length > 0 ? view.markdown : async () => ({ text: await sourceOf(scenario), part });
   return (
     <ShareMenu items={{ "Copy as Markdown": { as: "markdown", get }, "Share this run": { as: "link", get } }}>
-      <a href={`/play?${new URLSearchParams({ scenario, part: String(part) })}`}>Open in playground</a>
+      <a href={siteURL(`play?${new URLSearchParams({ scenario, part: String(part) })}`)}>Open in playground</a>
     </ShareMenu>
   );
 }

@@ -1,5 +1,7 @@
 // Share links, as docs/playground.md defines them. A link once made must open for ever.
 
+import { siteURL } from "../ui/site";
+
 export const maxMarkdownBytes = 1 << 20;
 
 /** Deflate expands at most about a thousandfold, so one slice gives at most about 1 MiB. */
@@ -18,7 +20,7 @@ export async function linkTo(markdown: string, part = 1): Promise<string> {
   const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   const data = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return `${location.origin}/play${part > 1 ? `?part=${part}` : ""}#v1.${data}`;
+  return `${location.origin}${siteURL("play")}${part > 1 ? `?part=${part}` : ""}#v1.${data}`;
 }
 
 /** The Markdown in what follows a link's `#`. Throws words for the reader if there is none. */
