@@ -23,7 +23,7 @@ import (
 
 // contentPolicy lets a page load from this server alone, and run nothing that is written inline.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
-	"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+	"connect-src 'self'; base-uri 'none'; form-action 'self'; "
 
 func (s *Server) routePages(mux *http.ServeMux) {
 	for pattern, handler := range map[string]http.HandlerFunc{
@@ -45,7 +45,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 func withPageHeaders(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Content-Security-Policy", contentPolicy+frameAncestors(r))
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")

@@ -40,6 +40,8 @@ type Options struct {
 	Pool     *sandbox.Pool
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
+	// Origins are the other sites that may frame its pages and open sockets.
+	Origins []Origin
 
 	// Limits that are left at zero are DefaultLimits.
 	Limits Limits
@@ -80,6 +82,7 @@ type services struct {
 	edition atomic.Pointer[Server]
 	pool    *sandbox.Pool
 	hosts   []string
+	origins []Origin
 
 	limits    Limits
 	publicURL string
@@ -103,8 +106,9 @@ func New(options Options) *Server {
 		Idle:               cmp.Or(options.Limits.Idle, DefaultLimits.Idle),
 	}
 	s := &services{
-		pool:  options.Pool,
-		hosts: options.Hosts,
+		pool:    options.Pool,
+		hosts:   options.Hosts,
+		origins: options.Origins,
 
 		limits:    limits,
 		publicURL: options.PublicURL,
@@ -203,6 +207,7 @@ func (s *Server) handler() http.Handler {
 	s.routePages(pages)
 	s.routePlayground(pages)
 	s.routeAgendas(pages)
+	s.routeEmbedding(pages)
 	mux := http.NewServeMux()
 	s.routeRooms(pages, mux)
 	s.routeFolder(pages, mux)

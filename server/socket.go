@@ -48,8 +48,8 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, converse con
 		http.Error(w, fmt.Sprintf("This server has %d sockets open already. Try again in a moment.", maxSockets), http.StatusServiceUnavailable)
 		return
 	}
-	// The upgrader refuses an Origin other than our Host, and has answered when it fails.
-	conn, err := (&websocket.Upgrader{}).Upgrade(w, r, nil)
+	// The upgrader has answered when it fails.
+	conn, err := (&websocket.Upgrader{CheckOrigin: s.mayOpenSocket}).Upgrade(w, r, nil)
 	if err != nil {
 		return
 	}

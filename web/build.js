@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { build } from "esbuild";
+import "./build-embed.js";
 
 // Each folder with a main.tsx is one page's bundle.
 const bundles = readdirSync("src")

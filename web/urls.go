@@ -13,7 +13,9 @@ func asset(name string) string { return course.SiteURL(strings.TrimPrefix(AssetP
 
 func contentsURL() string { return course.HomeURL() + "#" + contentsAnchor }
 
-func folderURL(folder string) string { return course.HomeURL() + "#" + folderAnchor(folder) }
+func folderURL(folder string) string {
+	return course.HomeURL() + (&url.URL{Fragment: folderAnchor(folder)}).String()
+}
 
 func playURL() string { return course.SiteURL("play") }
 

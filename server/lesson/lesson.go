@@ -3,6 +3,7 @@ package lesson
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ type Lesson struct {
 	Claims   []Claim   `json:"claims,omitempty"`
 	// Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker.
 	Challenge *Challenge `json:"challenge,omitempty"`
+	// Recording holds the frames that a page with no server behind it plays.
+	Recording []json.RawMessage `json:"recording,omitempty"`
 }
 
 // Session is one lane.

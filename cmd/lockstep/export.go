@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"lockstep/server/course"
+	"lockstep/server/export"
+	"lockstep/server/library"
+	"lockstep/server/report"
+	"lockstep/server/sandbox"
+	"lockstep/server/verify"
+)
+
+type exportCommand struct {
+	Paths   []string      `arg:"" optional:"" name:"path" help:"Files or folders. By default, the built-in course."`
+	Out     string        `required:"" placeholder:"DIR" help:"The folder to write to. Only what an export wrote there is ever replaced."`
+	Timeout time.Duration `default:"30s" help:"How long one scenario may take."`
+	Format  string        `default:"text" enum:"text,json,junit,github" help:"How to report: text, json, junit or github."`
+	postgresFlags
+	superuserFlag
+}
+
+func (c *exportCommand) Run(ctx context.Context) error {
+	if info, err := os.Stat(c.Out); c.Out == "" || err == nil && !info.IsDir() {
+		return errors.New("--out must name a folder")
+	}
+	if c.Timeout <= 0 {
+		return errors.New("--timeout must be longer than zero")
+	}
+	arranged, err := c.open()
+	if err != nil {
+		return err
+	}
+	runs, err := c.verifyAndRecord(ctx, arranged.Library.Entries())
+	if _, isReported := errors.AsType[exitStatus](err); isReported {
+		fmt.Fprintln(os.Stderr, "Nothing was exported.")
+	}
+	if err != nil {
+		return err
+	}
+	files, err := export.Build(ctx, arranged, runs)
+	if err != nil {
+		return err
+	}
+	if err := export.Write(c.Out, files); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Exported %d files to %s.\n", len(files), c.Out)
+	return nil
+}
+
+// open reads one path as serve does, and several as a plain list of scenarios.
+func (c *exportCommand) open() (*course.Course, error) {
+	if len(c.Paths) > 1 {
+		entries, err := loadEntries(c.Paths)
+		if err != nil {
+			return nil, err
+		}
+		merged, err := library.Merge(entries)
+		return course.Plain(merged), err
+	}
+	path := append(c.Paths, "")[0]
+	scenarios, err := openLibrary(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(scenarios.Entries()) == 0 {
+		return nil, errNoScenario
+	}
+	arranged := openCourse(scenarios, path)
+	for _, fault := range arranged.Faults {
+		fmt.Fprintln(os.Stderr, fault)
+	}
+	return arranged, nil
+}
+
+func (c *exportCommand) verifyAndRecord(ctx context.Context, entries []*library.Entry) (runs []export.Run, err error) {
+	results := &report.Report{Format: c.Format, Out: os.Stdout, Aside: os.Stderr}
+	results.BeginServer()
+	if !slices.ContainsFunc(entries, func(entry *library.Entry) bool { return entry.Err == nil }) {
+		return nil, errors.Join(verify.Verifier{}.CheckAll(ctx, entries, results.Add), finish(results))
+	}
+	options := c.options()
+	options.Superuser = c.Superuser
+	err = withPool(ctx, options, func(pool *sandbox.Pool) error {
+		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout}
+		var checked []verify.Result
+		err := verifier.CheckAll(ctx, entries, func(result verify.Result) {
+			checked = append(checked, result)
+			results.Add(result)
+		})
+		if err != nil || slices.ContainsFunc(checked, func(result verify.Result) bool { return result.Failure != nil }) {
+			return err
+		}
+		runs, err = export.Record(ctx, verifier, checked)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		if run.Failure != nil {
+			results.Add(run.Result)
+		}
+	}
+	return runs, finish(results)
+}

@@ -1,0 +1,102 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"lockstep/server/lesson"
+	"lockstep/static"
+)
+
+// DataVersion changes when an embed.js could no longer read the data. web/src/embed/data.ts reads it.
+const DataVersion = 1
+
+// index is embed.json: what the script needs to tell which of a page's blocks it can play.
+type index struct {
+	Version int           `json:"version"`
+	Files   []indexedFile `json:"files"`
+}
+
+type indexedFile struct {
+	ID        string            `json:"id"`
+	Scenarios []indexedScenario `json:"scenarios"`
+	// Others are the fingerprints of the file's code blocks that are not played.
+	Others []string `json:"others"`
+}
+
+type indexedScenario struct {
+	Setup  string   `json:"setup,omitempty"`
+	Blocks []string `json:"blocks"`
+	Run    string   `json:"run"`
+}
+
+// recordedRun is what the script fetches for each scenario that it has found.
+type recordedRun struct {
+	Version  int               `json:"version"`
+	Postgres string            `json:"postgres"`
+	Source   string            `json:"source"`
+	Part     int               `json:"part"`
+	Sessions []lesson.Session  `json:"sessions"`
+	Steps    []lesson.Step     `json:"steps"`
+	Blocks   []stepRange       `json:"blocks"`
+	Frames   []json.RawMessage `json:"frames"`
+}
+
+type stepRange struct {
+	First int `json:"first"`
+	End   int `json:"end"`
+}
+
+func addEmbedding(files Files, runs []Run) (err error) {
+	all := index{Version: DataVersion, Files: []indexedFile{}}
+	var code codeBlocks
+	for _, run := range runs {
+		if run.Part() == 1 {
+			code = findCode(run.Entry.File.Source)
+			all.Files = append(all.Files, indexedFile{ID: run.Entry.ID, Scenarios: []indexedScenario{}})
+		}
+		file := &all.Files[len(all.Files)-1]
+		if run.Frames != nil && len(run.Scenario.Blocks) > 0 {
+			data, err := json.Marshal(newRecordedRun(run))
+			if err != nil {
+				return err
+			}
+			// Named by its content, so that a cache cannot pair it with another export's index.
+			found := indexedScenario{Run: fmt.Sprintf("runs/%.16s.json", checksum(data))}
+			files[found.Run] = data
+			if run.Scenario.Line != run.Scenario.Blocks[0].Fence.Open && code.isSetup(run.Scenario.Line) {
+				found.Setup = code.take(run.Scenario.Line)
+			}
+			for _, block := range run.Scenario.Blocks {
+				found.Blocks = append(found.Blocks, code.take(block.Fence.Open))
+			}
+			file.Scenarios = append(file.Scenarios, found)
+		}
+		file.Others = code.rest()
+	}
+	all.Files = slices.DeleteFunc(all.Files, func(file indexedFile) bool { return len(file.Scenarios) == 0 })
+	if files["embed.json"], err = json.Marshal(all); err != nil {
+		return err
+	}
+	files["embed.js"], err = static.Files.ReadFile("dist/embed.js")
+	return err
+}
+
+func newRecordedRun(run Run) recordedRun {
+	recorded := recordedRun{
+		Version: DataVersion, Postgres: run.Version, Part: run.Part(), Frames: run.Frames,
+		Source: (&url.URL{Path: sourceName(run.Entry.ID)}).String(),
+	}
+	for _, session := range run.Scenario.Sessions {
+		recorded.Sessions = append(recorded.Sessions, lesson.Session(session))
+	}
+	for _, step := range run.Scenario.Steps {
+		recorded.Steps = append(recorded.Steps, lesson.Step{Session: step.Session, SQL: step.Text})
+	}
+	for _, block := range run.Scenario.Blocks {
+		recorded.Blocks = append(recorded.Blocks, stepRange{block.First, block.End})
+	}
+	return recorded
+}

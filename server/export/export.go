@@ -1,0 +1,72 @@
+// Package export makes verified scenarios into files that need no server: a site that plays
+// recorded runs, and embed.js with its data. docs/authors.md describes them.
+package export
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"lockstep/server/course"
+	"lockstep/server/live"
+	"lockstep/server/verify"
+)
+
+// Files are contents by path, with slashes.
+type Files map[string][]byte
+
+// Run is a scenario that has passed, or was skipped.
+type Run struct {
+	verify.Result
+	// Frames is nil for a challenge, and for a scenario that was skipped.
+	Frames []json.RawMessage
+}
+
+// Record runs each scenario that passed once more, to keep its frames. A run that now goes
+// another way gets a Failure.
+func Record(ctx context.Context, verifier verify.Verifier, results []verify.Result) ([]Run, error) {
+	runs := make([]Run, len(results))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, result := range results {
+		run := &runs[i]
+		if run.Result = result; result.Failure == nil && result.Skipped == "" && result.Scenario.Challenge == nil {
+			group.Go(func() error { return run.record(ctx, verifier) })
+		}
+	}
+	return runs, group.Wait()
+}
+
+func (r *Run) record(ctx context.Context, verifier verify.Verifier) (err error) {
+	overdue := &verify.Failure{Line: r.Scenario.Line, Message: fmt.Sprintf("the recording did not end within %s; raise --timeout", verifier.Deadline)}
+	ctx, cancel := context.WithTimeoutCause(ctx, verifier.Deadline, overdue)
+	defer cancel()
+	if r.Frames, err = live.Record(ctx, verifier.Pool, r.Scenario); err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*verify.Failure](errors.Join(context.Cause(ctx), err)); ok {
+		r.Failure = failure
+		return nil
+	}
+	return fmt.Errorf("cannot record %s: %w", r.Name(), err)
+}
+
+func (r *Run) verdict() verify.Verdict {
+	if r.Skipped != "" {
+		return verify.Verdict{State: "skipped", Version: r.Version, Message: r.Skipped}
+	}
+	return verify.Verdict{State: "verified", Version: r.Version}
+}
+
+// Build makes every file of an export. runs are those of the course's library.
+func Build(ctx context.Context, c *course.Course, runs []Run) (Files, error) {
+	files, err := buildSite(ctx, c, runs)
+	if err != nil {
+		return nil, err
+	}
+	return files, addEmbedding(files, runs)
+}

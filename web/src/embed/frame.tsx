@@ -1,0 +1,57 @@
+// A whole scenario as one player: live in the frame of /embed/ID, and recorded on an exported home page.
+
+import type { Lesson } from "../lesson/model";
+import { Prose } from "../lesson/Prose";
+import { takeOverPage } from "../lesson/page";
+import { progressOf } from "../lesson/progress";
+import { socketURL } from "../live/connection";
+import { Controller } from "../live/controller";
+import { useRun } from "../live/useRun";
+import { fromFrames } from "../run/state";
+import { castOf } from "../stage/cast";
+import { element } from "../ui/element";
+import { Player } from "./Player";
+import { mount } from "./shadow";
+import { reportHeight } from "./sizing";
+
+const isFramed = document.querySelector(".framed") !== null;
+
+function Whole({ lesson, controller }: { lesson: Lesson; controller: Controller }) {
+  const view = useRun(controller);
+  const { reached } = progressOf(lesson, view.shown);
+  const stories = lesson.blocks.filter(({ first }) => first <= reached).map(({ story }) => story);
+  const story = [...stories, reached === lesson.steps.length && lesson.closing].findLast(Boolean);
+  return (
+    <div class="player whole">
+      {isFramed && <h1 class="title">{lesson.title}</h1>}
+      <h2 class={isFramed ? "sr" : "title"}>{isFramed ? "Sessions" : lesson.title}</h2>
+      <Player scenario={lesson} first={0} end={lesson.steps.length} view={view} />
+      <div class="told" aria-live="polite">
+        {story && <Prose key={story} html={story} cast={castOf(view.run, lesson.sessions)} isCurrent />}
+      </div>
+      <slot />
+    </div>
+  );
+}
+
+const lesson: Lesson = JSON.parse(element("lesson").textContent);
+if (!lesson.challenge) {
+  if (isFramed) takeOverPage(() => null);
+  const url = socketURL({ scenario: lesson.id, part: String(lesson.part) });
+  const controller = new Controller(url, lesson.recording && fromFrames(lesson.recording));
+  const theme = new URLSearchParams(location.search).get("theme");
+  const place = (host: HTMLElement) => {
+    if (isFramed) host.append(element("toolbar"));
+    element("screen").replaceChildren(host);
+  };
+  mount(<Whole lesson={lesson} controller={controller} />, place, theme);
+  if (isFramed && (theme === "light" || theme === "dark")) document.documentElement.style.colorScheme = theme;
+}
+if (isFramed) {
+  reportHeight();
+  // A link must not load a whole page into the frame.
+  addEventListener("click", (event) => {
+    const link = event.composedPath().find((target) => target instanceof HTMLAnchorElement);
+    if (link) link.target = "_blank";
+  });
+}

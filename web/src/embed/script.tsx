@@ -1,0 +1,80 @@
+// embed.js. docs/authors.md has its tag's attributes.
+
+import { boxOf, type CodeBlock, codeBlocks, prompt } from "./blocks";
+import { Export, type IndexedScenario } from "./data";
+import { Example } from "./Example";
+import { findMatches } from "./match";
+import { mount } from "./shadow";
+import { sizeFrames } from "./sizing";
+
+/** Shared by every copy of this script on the page. */
+interface Claims {
+  scripts: Set<string>;
+  blocks: WeakSet<Element>;
+}
+
+const page = globalThis as { [key: symbol]: Claims | undefined };
+const claimsKey = Symbol.for("lockstep.embed");
+const claims = page[claimsKey] ?? { scripts: new Set(), blocks: new WeakSet() };
+page[claimsKey] = claims;
+
+function warn(error: unknown): void {
+  console.warn("Lockstep left examples as plain text:", error);
+}
+
+function playBlocks(tag: HTMLScriptElement): void {
+  const from = new Export(tag.src);
+  const players = new Map<Element, { key: string; remove(): void }>();
+
+  const play = async ({ pre, text }: CodeBlock, scenario: IndexedScenario, index: number, key: string) => {
+    const run = await from.run(scenario);
+    if (claims.blocks.has(pre) || !pre.isConnected) return;
+    const box = boxOf(pre);
+    const example = <Example run={run} index={index} text={text} server={tag.dataset.server} from={from} />;
+    const unmount = mount(example, (host) => box.after(host), tag.dataset.theme);
+    const { display } = box.style;
+    box.style.setProperty("display", "none", "important");
+    claims.blocks.add(pre);
+    const remove = () => {
+      unmount();
+      box.style.display = display;
+      claims.blocks.delete(pre);
+      players.delete(pre);
+    };
+    players.set(pre, { key, remove });
+  };
+
+  const scan = async () => {
+    const hasSteps = [...document.querySelectorAll("pre")].some((pre) => /\w> /.test(pre.textContent));
+    const files = hasSteps ? await from.files() : [];
+    const found = findMatches(hasSteps ? codeBlocks() : [], files).flatMap(({ scenario, blocks }) =>
+      blocks.map((block, index) => ({ block, scenario, index, key: `${scenario.run} ${index}` })),
+    );
+    for (const [pre, player] of players) {
+      if (!found.some(({ block, key }) => block.pre === pre && key === player.key)) player.remove();
+    }
+    const waiting = found.filter(({ block }) => !claims.blocks.has(block.pre) && prompt.test(block.text));
+    await Promise.all(waiting.map(({ block, scenario, index, key }) => play(block, scenario, index, key)));
+  };
+
+  // Some sites change pages without loading one. Scans take turns, so that each sees what the last one did.
+  let scans = scan().catch(warn);
+  const holdsCode = (node: Node) => node instanceof Element && node.matches("pre, :has(pre)");
+  new MutationObserver((changes) => {
+    const hasChanged = changes.some((change) => [...change.addedNodes, ...change.removedNodes].some(holdsCode));
+    if (hasChanged) scans = scans.then(scan).catch(warn);
+  }).observe(document.documentElement, { childList: true, subtree: true });
+}
+
+// A tag with type="module" is not the current script.
+const tag = document.currentScript ?? document.querySelector('script[src*="embed.js"]');
+if (tag instanceof HTMLScriptElement && tag.src && !claims.scripts.has(tag.src)) {
+  const isFirst = claims.scripts.size === 0;
+  claims.scripts.add(tag.src);
+  const start = () => {
+    if (isFirst) sizeFrames();
+    playBlocks(tag);
+  };
+  if (document.readyState === "loading") addEventListener("DOMContentLoaded", start);
+  else start();
+}

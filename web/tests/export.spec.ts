@@ -1,0 +1,110 @@
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import { expect, phone } from "./harness";
+import { expectAccessible, type Host, lockstep, socketsOf, step, test, write } from "./sites";
+
+/** Exports under a sub-path, and gives the site's address. */
+async function exported(host: Host, name: string, ...paths: string[]): Promise<string> {
+  await lockstep("export", ...paths, "--out", join(host.folder, "some/where", name));
+  return `${host.origin}/some/where/${name}/`;
+}
+
+/** Follows every address in every page and in its data, and gives the pages that it came to. */
+async function crawl(page: Page, site: string): Promise<string[]> {
+  await page.goto(site);
+  const { faults, pages } = await page.evaluate(async (site) => {
+    const parse = (html: string) => new DOMParser().parseFromString(html, "text/html");
+    const addressesIn = (doc: Document): string[] => [
+      ...["href", "src", "action", "data-url"].flatMap((name) =>
+        [...doc.querySelectorAll(`[${name}]`)].map((element) => element.getAttribute(name) ?? ""),
+      ),
+      ...[...doc.querySelectorAll('script[type="application/json"]')].flatMap((script) => {
+        const found: string[] = [];
+        JSON.parse(script.textContent, (key, value) => {
+          if (key === "url") found.push(value);
+          else if (typeof value === "string" && value.includes("<a ")) found.push(...addressesIn(parse(value)));
+          return value;
+        });
+        return found;
+      }),
+    ];
+    const faults: string[] = [];
+    const docs = new Map<string, Document | undefined>();
+    const links = new Set([`${site}index.html`]);
+    for (const link of links) {
+      const [url = "", anchor] = link.split("#");
+      if (!docs.has(url)) {
+        const response = await fetch(url);
+        if (!response.ok || !url.startsWith(site)) faults.push(link);
+        const doc = url.endsWith(".html") ? parse(await response.text()) : undefined;
+        docs.set(url, doc);
+        if (doc?.querySelector("nav a:not([href]), footer a:not([href]), .ways a:not([href])"))
+          faults.push(`${url} has a stump`);
+        for (const address of doc ? addressesIn(doc) : []) {
+          if (new URL(address, url).origin === location.origin) links.add(new URL(address, url).href);
+        }
+      }
+      if (anchor && !docs.get(url)?.getElementById(decodeURIComponent(anchor))) faults.push(link);
+    }
+    return { faults, pages: [...docs.keys()].filter((url) => url.endsWith(".html")) };
+  }, site);
+  expect(faults).toEqual([]);
+  return pages.map((url) => decodeURIComponent(url.slice(site.length))).sort();
+}
+
+function pagesOf(host: Host, name: string): string[] {
+  const names = readdirSync(join(host.folder, "some/where", name), { recursive: true, encoding: "utf8" });
+  return names.filter((file) => file.endsWith(".html")).sort();
+}
+
+test("an exported folder plays from a sub-path, with no server", async ({ page, learner, host }) => {
+  const folder = join(host.folder, "own");
+  for (const name of ["lock.md", "deadlock.md"])
+    cpSync(join(import.meta.dirname, "fixtures", name), join(folder, name));
+  cpSync(join(import.meta.dirname, "author-docs"), join(folder, "odd: 50% #1"), { recursive: true });
+  cpSync(join(import.meta.dirname, "../../scenarios/challenges/lost-update.md"), join(folder, "challenge.md"));
+  write(join(folder, "future.md"), "---\nlockstep: {requires: 99}\n---\n```lockstep\nA> SELECT 1;\n```\n");
+  const site = await exported(host, "own", folder);
+  const sockets = socketsOf(page);
+  expect(await crawl(page, site)).toEqual(pagesOf(host, "own"));
+
+  await page.getByRole("link", { name: "One worker at a time" }).last().click();
+  await expect(page.locator(".status")).toContainText("Recorded on PostgreSQL");
+  await expect(page.locator("#verdict")).toContainText("Verified against PostgreSQL");
+  await learner.step(2);
+  await page.getByLabel("False").check();
+  await learner.step();
+  await expect(page.getByText("You were right")).toBeVisible();
+  await learner.step(3);
+  await expect(page.getByRole("textbox")).toHaveCount(0);
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "a deadlock" }).click();
+  await expect(page).toHaveURL(`${site}s/deadlock.html`);
+
+  await page.goto(`${site}s/challenge.html`);
+  await expect(page.getByText("The worker, run by")).toBeVisible();
+  await expect(page.locator("script")).toHaveCount(0);
+  await page.goto(`${site}s/future.html`);
+  await expect(page.locator("#verdict")).toContainText("Not verified");
+  expect(sockets).toEqual([]);
+});
+
+test("the built-in course exports whole, with no dead link", async ({ page, learner, host }) => {
+  test.setTimeout(20 * 60_000);
+  const site = await exported(host, "course");
+  const sockets = socketsOf(page);
+  const pages = await crawl(page, site);
+  expect(pages).toEqual(pagesOf(host, "course"));
+  expect(pages).toEqual(expect.arrayContaining(["learn/advisory.html", "s/advisory/tour.html", "keys.html"]));
+
+  await step(page.locator("lockstep-player"), 2);
+  await expectAccessible(page);
+  await page.setViewportSize(phone);
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "Start the course" }).click();
+  await page.locator(".scenario-card").first().click();
+  await expect(page.locator(".status")).toContainText("Recorded");
+  await learner.step();
+  expect(sockets).toEqual([]);
+});
