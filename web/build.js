@@ -11,6 +11,7 @@ await build({
   entryPoints: {
     ...Object.fromEntries(bundles),
     site: "../static/css/site.css",
+    pages: "../static/css/course.css",
     playground: "../static/css/playground.css",
   },
   outdir: "../static/dist",

@@ -12,6 +12,7 @@ test("a count of locks says when it is only a floor", async ({ learner }) => {
   await expect(learner.head("A")).toContainText("Holds 10 locks");
   await learner.run("A", "SELECT count(pg_advisory_lock(n)) FROM generate_series(1, 900) n;");
   await expect(learner.head("A")).toContainText("Holds 500 or more locks");
+  await expect(learner.locks.getByRole("listitem")).toHaveCount(8);
   await learner.run("A", "SELECT pg_advisory_unlock_all();");
   await expect(learner.row(3)).toContainText("Released 500 or more locks");
 });
@@ -39,6 +40,15 @@ test("a what-if about two sessions lapses when a third speaks", async ({ learner
   await expect(whatIf).toBeVisible();
   await learner.step();
   await expect(whatIf).toHaveCount(0);
+});
+
+test("a \\wait that comes after the timeout says so", async ({ learner, course }) => {
+  await learner.open(`${course}/s/advisory/lock-timeout`, 3);
+  await learner.primary.click();
+  await learner.settle(5);
+  await expect(learner.row(5)).toContainText("55P03");
+  await learner.step();
+  await expect(learner.row(6)).toContainText("The wait was already over");
 });
 
 for (const name of ["all-or-nothing", "release-on-error"]) {

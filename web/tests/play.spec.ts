@@ -1,6 +1,7 @@
 import type { WebSocketRoute } from "@playwright/test";
 import { expect } from "./harness";
 import { block, test, verify } from "./player";
+import { finished } from "./searches";
 
 test("what is typed runs, waits and queues, and is copied as Markdown that verifies", async ({ page, player }) => {
   await player.open();
@@ -190,6 +191,8 @@ test("a challenge runs with its starter", async ({ player }) => {
   );
   await player.button("Run all").click();
   await expect(player.rows.locator(".value")).toHaveText(["starter", "starter"]);
+  await expect(player.page.locator(".comparison")).toHaveCount(0);
+  expect(await finished(player.page)).toEqual([]);
 });
 
 test("a typed run is written into the empty editor", async ({ player }) => {

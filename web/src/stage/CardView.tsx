@@ -33,6 +33,8 @@ export function CardView(props: Props) {
   const state = sessionIn(row.world, session);
   const error = errorOf(card);
   const kinds = [wait && "waits", waitedMs !== undefined && "resumes", isHighlighted && "highlighted"];
+  const isSpentWait =
+    /^\\wait\b/.test(statement?.sql ?? "") && row.settled && sessionIn(before, session)?.state === "idle";
   const cause = row.statement && row.statement.session !== session ? ` after step ${row.statement.turn}` : "";
   return (
     <div class={["card", laneClass(cast, session), ...kinds].filter(Boolean).join(" ")} data-session={session}>
@@ -47,6 +49,7 @@ export function CardView(props: Props) {
           <strong>{error ? `Stopped waiting${cause}` : `Resumed${cause}`}</strong> waited {duration(waitedMs)}
         </p>
       )}
+      {isSpentWait && <p class="out">The wait was already over</p>}
       {!statement && waitedMs === undefined && card.turn > 0 && <p class="aside">From step {card.turn}</p>}
       {isRaw && card.turn > 0 ? (
         card.printed.trim() && (
@@ -93,7 +96,9 @@ function LockChanges({ session, before, after }: { session: string; before: Worl
       {took.length > 0 && (
         <p class="out">
           <strong>Took {lockNames(took, after)}</strong>{" "}
-          {sharers.length > 0 ? `shared with ${list(sharers)}` : wasFree && "nobody else had it"}
+          {sharers.length > 0
+            ? `shared with ${list(sharers)}`
+            : wasFree && `nobody else had ${took.length > 1 ? "them" : "it"}`}
         </p>
       )}
       {kept.length > 0 && isInTransaction(before) && !isInTransaction(after) && (

@@ -18,13 +18,18 @@ interface Props {
   onFocusLock(id?: string): void;
 }
 
+/** Past so many, a lock has a line only if someone waits for it. */
+const mostLines = 8;
+
 /** Who holds what, beside the committed rows. */
 export function LockStrip(props: Props) {
   const { run, cast } = props;
   const [dialog, setDialog] = useState<"folded" | "raw">();
   const world = worldOf(run);
-  const notable = locksIn(world).filter(isNotable);
-  const folded = locksIn(world).filter((lock) => !isNotable(lock));
+  const notable = locksIn(world)
+    .filter(isNotable)
+    .filter((lock, index) => index < mostLines || lock.waiters.length > 0);
+  const folded = locksIn(world).filter((lock) => !notable.includes(lock));
   const edges = waitEdges(world);
   const lines = (locks: Lock[]) => (
     <ul class="lock-lines">

@@ -26,6 +26,13 @@ function faultOffset(sql: string, { position, query = sql }: Report): number {
   return Math.min(start + before.trimStart().length, sql.trimEnd().length - 1);
 }
 
+/** Nested calls can outgrow a lane, and would then wrap in the middle of a name. */
+function isInLongWord(sql: string, index: number): boolean {
+  const laneColumns = 30;
+  const around = sql.slice(Math.max(0, index - laneColumns), index + laneColumns + 1);
+  return sql[index + 1] !== ")" && around.split(/\s/).some((word) => word.length > laneColumns);
+}
+
 interface Props {
   sql: string;
   error?: Report;
@@ -41,10 +48,10 @@ export function Sql({ sql, error, prompt, isUnderlay }: Props) {
   const parts = [...sql.matchAll(token)].map(({ 0: text, index }) => {
     if (index <= fault && fault < index + text.length) return <mark class="at-fault">{text}</mark>;
     if (!text.trim()) return text.replace(promptIndent, "\n");
-    // Without these, a long call has no place to wrap but the middle of a name.
-    if (!isUnderlay && /^[(,]$/.test(text) && /[^\s)]/.test(sql.charAt(index + 1))) return [text, <wbr />];
+    if (!isUnderlay && /^[(,]$/.test(text) && isInLongWord(sql, index)) return [text, <wbr />];
     const Emphasis = emphasisOf(text);
     return Emphasis ? <Emphasis>{text}</Emphasis> : text;
   });
-  return <code class="sql">{parts}</code>;
+  // The longest names need a lane's whole width.
+  return <code class={/\w{30}/.test(sql) ? "sql" : "sql hangs"}>{parts}</code>;
 }
