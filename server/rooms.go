@@ -27,6 +27,7 @@ var (
 )
 
 func (s *Server) routeRooms(pages, sockets *http.ServeMux) {
+	routeRoomPages(pages)
 	for pattern, answer := range map[string]func(http.ResponseWriter, *http.Request) error{
 		"POST /r/{code}/open":       s.openRoom,
 		"POST /r/{code}/join":       s.joinRoom,

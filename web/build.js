@@ -13,6 +13,7 @@ await build({
     site: "../static/css/site.css",
     pages: "../static/css/course.css",
     playground: "../static/css/playground.css",
+    rooms: "../static/css/rooms.css",
   },
   outdir: "../static/dist",
   bundle: true,

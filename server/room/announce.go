@@ -59,6 +59,8 @@ type roomFrame struct {
 	Stage  string     `json:"stage"`
 	Online int        `json:"online"`
 	Polls  []pollView `json:"polls"`
+	// IsVoting tells of an open poll, which a learner in a fork cannot see.
+	IsVoting bool `json:"voting"`
 	// Cast is who is in Run, unless that is the stage.
 	Cast []castMember `json:"cast,omitempty"`
 	You  *youView     `json:"you,omitempty"`
@@ -91,6 +93,8 @@ type boardRow struct {
 	IsOnline bool    `json:"online"`
 	Run      string  `json:"run"`
 	Result   *result `json:"result,omitempty"`
+	// Done counts the steps of Run, where Result has the furthest of any run.
+	Done int `json:"done"`
 	// Stuck is help, errors or checks. IdleMS lets the board show a long silence too.
 	Stuck  string `json:"stuck,omitempty"`
 	IdleMS int64  `json:"idle_ms"`
@@ -106,6 +110,7 @@ func (r *Room) announce() {
 	common := roomFrame{Type: "room", Code: r.Code, Mode: r.Mode, Subject: r.subject(), Stage: r.Stage, Online: len(online), Polls: []pollView{}}
 	for _, p := range polls {
 		common.Polls = append(common.Polls, p.view())
+		common.IsVoting = common.IsVoting || r.isOpen(p)
 	}
 	casts := map[string][]castMember{}
 	for _, m := range r.Members {
@@ -166,6 +171,9 @@ func (r *Room) board(online map[*member]bool) []boardRow {
 	rows := []boardRow{}
 	for _, m := range r.Members {
 		row := boardRow{castMember: m.inCast(), IsOnline: online[m], Run: m.Run, Result: m.resultOf(r.subject())}
+		if made := r.Runs[m.Run]; made != nil {
+			row.Done = len(made.stepsRun())
+		}
 		if !m.activeAt.IsZero() {
 			row.IdleMS = time.Since(m.activeAt).Milliseconds()
 		}

@@ -29,6 +29,7 @@ type op struct {
 
 var trainersOps = map[string]func(*Room, op) error{
 	"go":      (*Room).moveTo,
+	"agenda":  (*Room).chooseAgenda,
 	"gather":  func(r *Room, _ op) error { return r.setMode(follow) },
 	"project": (*Room).project,
 	"remove":  func(r *Room, o op) error { return r.remove(o.Member) },
@@ -59,6 +60,8 @@ func (r *Room) do(v Visitor, o op) error {
 	lead, isTrainers := trainersOps[o.Op]
 	take, isLearners := learnersOps[o.Op]
 	switch {
+	case o.Op == "ping":
+		return nil
 	case isTrainers && !v.isTrainer:
 		return Refusal("only the trainer can do this")
 	case isLearners && v.isTrainer:
@@ -105,6 +108,15 @@ func (r *Room) moveTo(o op) error {
 		return nil // a second click must not wipe everyone's work
 	}
 	return r.setMode(mode)
+}
+
+// chooseAgenda moves nobody.
+func (r *Room) chooseAgenda(o op) error {
+	if o.Agenda == nil || len(*o.Agenda) > maxAgendaBytes {
+		return Refusal("there is no such agenda")
+	}
+	r.Agenda, r.Item = *o.Agenda, -1
+	return nil
 }
 
 func (r *Room) setMode(mode string) error {

@@ -40,9 +40,13 @@ func (r *Room) keep(p *poll) {
 	}
 }
 
+func (r *Room) isOpen(p *poll) bool {
+	return r.Mode == follow && p.Step == r.nextStep() && !p.IsClosed
+}
+
 func (r *Room) vote(m *member, o op) error {
 	switch p := r.pollAt(o.Step); {
-	case p == nil || r.Mode != follow || o.Step != r.nextStep() || p.IsClosed:
+	case p == nil || !r.isOpen(p):
 		return Refusal("this poll is not open")
 	case o.Choice < 0 || o.Choice >= len(p.Choices):
 		return Refusal("this poll has no such choice")

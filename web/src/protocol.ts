@@ -130,8 +130,17 @@ export type Output =
   | (AboutTurn & { type: "skipped"; reason: "branch" | "lost" })
   | { type: "notification"; session: string; channel: string; payload: string; from: string };
 
+export interface Ready {
+  type: "ready";
+  version: string;
+  steps: number;
+  worker?: string;
+  script?: { session: string; sql: string }[];
+}
+
 export type Frame =
-  | { type: "ready"; version: string; steps: number; script?: { session: string; sql: string }[] }
+  | Ready
+  | { type: "caught_up" }
   | { type: "in_line"; place: number }
   | { type: "recording"; frames: Frame[] }
   | Statement

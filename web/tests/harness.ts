@@ -1,27 +1,68 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { test as base, expect } from "@playwright/test";
+import { test as base, type ConsoleMessage, expect, type Page } from "@playwright/test";
 import { Learner } from "./learner";
 
 export { expect };
 
 export const phone = { width: 390, height: 844 };
 
-/** Runs the real binary for as long as `use` takes. A folder is watched only if `args` has --watch. */
-export async function serve(args: string[], use: (url: string) => Promise<void>): Promise<void> {
-  const server = spawn(process.env.LOCKSTEP_BIN ?? "", ["serve", "--no-watch", ...args, "--addr", "127.0.0.1:0"], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const exited = once(server, "exit");
-  try {
-    const [line] = await Promise.race([once(createInterface(server.stdout), "line"), exited]);
-    await use(new URL(line).origin);
-  } finally {
-    server.kill("SIGINT");
-    await exited;
+/** The real binary, with its rooms in a temporary folder. A folder is watched only if `args` has --watch. */
+export class Server {
+  url = "";
+  #process?: ChildProcess;
+  #exited?: Promise<unknown>;
+  readonly #data = mkdtempSync(join(tmpdir(), "lockstep-data-"));
+
+  constructor(readonly args: string[]) {}
+
+  /** A second start has the port and the rooms of the first. */
+  async start(): Promise<void> {
+    const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    const args = ["serve", "--no-watch", ...this.args, "--addr", address, "--data", this.#data];
+    const server = spawn(process.env.LOCKSTEP_BIN ?? "", args, { stdio: ["ignore", "pipe", "inherit"] });
+    this.#process = server;
+    this.#exited = once(server, "exit");
+    const [line] = await Promise.race([once(createInterface(server.stdout), "line"), this.#exited]);
+    this.url = new URL(line).origin;
   }
+
+  async stop(signal: NodeJS.Signals): Promise<void> {
+    this.#process?.kill(signal);
+    await this.#exited;
+  }
+
+  async runFor(use: (server: Server) => Promise<void>): Promise<void> {
+    try {
+      await this.start();
+      await use(this);
+    } finally {
+      await this.stop("SIGINT");
+      rmSync(this.#data, { recursive: true });
+    }
+  }
+}
+
+/** Runs the real binary for as long as `use` takes. */
+export function serve(args: string[], use: (url: string) => Promise<void>): Promise<void> {
+  return new Server(args).runFor(({ url }) => use(url));
+}
+
+/** Collects errors in the console, where CSP violations land too, and whatever is asked of another host. */
+export function watchForFaults(page: Page, faults: string[], isExpected: (message: ConsoleMessage) => boolean): void {
+  const checkHost = (url: string) => {
+    if (new URL(url).hostname !== "127.0.0.1") faults.push(`request to ${url}`);
+  };
+  page.on("request", (request) => checkHost(request.url()));
+  page.on("websocket", (socket) => checkHost(socket.url()));
+  page.on("pageerror", (error) => faults.push(String(error.stack)));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !isExpected(message)) faults.push(message.text());
+  });
 }
 
 interface Servers {
@@ -38,20 +79,13 @@ export const test = base.extend<{ learner: Learner }, Servers>({
   fixtures: [({}, use) => serve([join(import.meta.dirname, "fixtures")], use), { scope: "worker" }],
   baseURL: ({ fixtures }, use) => use(fixtures),
 
-  // Every test also shows that nothing went wrong in the console, where CSP violations land too,
-  // and that nothing was asked of another host.
   page: async ({ page }, use) => {
     const faults: string[] = [];
-    const checkHost = (url: string) => {
-      if (new URL(url).hostname !== "127.0.0.1") faults.push(`request to ${url}`);
-    };
-    page.on("request", (request) => checkHost(request.url()));
-    page.on("websocket", (socket) => checkHost(socket.url()));
-    page.on("pageerror", (error) => faults.push(String(error.stack)));
-    page.on("console", (message) => {
-      const isOwn404 = message.text().includes("404") && message.location().url.endsWith("/no-such-page");
-      if (message.type() === "error" && !isOwn404) faults.push(message.text());
-    });
+    watchForFaults(
+      page,
+      faults,
+      (message) => message.text().includes("404") && message.location().url.endsWith("/no-such-page"),
+    );
     await use(page);
     expect(faults).toEqual([]);
   },

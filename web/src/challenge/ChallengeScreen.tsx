@@ -1,9 +1,10 @@
 import { createPortal } from "preact";
 import { useState } from "preact/hooks";
 import type { Challenge, Lesson } from "../lesson/model";
-import type { Controller } from "../live/controller";
+import type { Driver } from "../live/controller";
 import { Status } from "../live/Status";
 import { useRun } from "../live/useRun";
+import { useVenue } from "../live/venue";
 import { castOf } from "../stage/cast";
 import { usePreference } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -16,7 +17,7 @@ import { Verdict } from "./Verdict";
 interface Props {
   lesson: Lesson;
   challenge: Challenge;
-  controller: Controller;
+  controller: Driver;
   /** The element in the top bar that takes the tools. */
   toolbar: HTMLElement;
 }
@@ -25,6 +26,7 @@ export function ChallengeScreen({ lesson, challenge, controller, toolbar }: Prop
   const view = useRun(controller);
   const state = useChallenge(lesson, challenge, view);
   const { search } = state;
+  const { onward } = useVenue();
   const cast = castOf(view.run, lesson.sessions);
   const [isRaw, setRaw] = usePreference("raw", false);
   const [hintsShown, setHintsShown] = useState(0);
@@ -85,7 +87,15 @@ export function ChallengeScreen({ lesson, challenge, controller, toolbar }: Prop
             )}
           </button>
         </div>
-        {state.hasPassed && (
+        {state.hasPassed && onward?.go && (
+          <div class="controls">
+            <button type="button" class="button primary" onClick={onward.go}>
+              <span>{onward.label}</span>
+              <Icon name="right" />
+            </button>
+          </div>
+        )}
+        {state.hasPassed && !onward && (
           <div class="controls">
             <a class="button primary" href={lesson.next?.url ?? siteURL()}>
               <span>{lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios"}</span>

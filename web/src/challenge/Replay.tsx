@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { useShortcuts } from "../lesson/keys";
+import { usePresenter } from "../lesson/usePresenter";
 import { Notice } from "../live/Status";
 import type { RunView } from "../live/useRun";
 import type { Choice } from "../orders/choice";
@@ -41,6 +42,7 @@ export function Replay({ view, cast, order, isRaw }: Props) {
     setPlaying(!isPlaying);
   };
   useShortcuts({ ArrowLeft: () => goTo(place - 1), ArrowRight: () => goTo(place + 1) }, true, () => setPlaying(false));
+  usePresenter(view, () => goTo(place + 1), goTo);
 
   return (
     <Stage run={shown} cast={cast} isRaw={isRaw} nowLabel={isComing ? "Now" : isPast ? "Then" : "End"} onSelect={goTo}>

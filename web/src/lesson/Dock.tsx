@@ -1,5 +1,6 @@
 import type { Ref } from "preact";
 import type { RunView } from "../live/useRun";
+import { useVenue } from "../live/venue";
 import { Icon } from "../ui/Icon";
 import { siteURL } from "../ui/site";
 import type { Lesson } from "./model";
@@ -16,11 +17,11 @@ interface Props {
   onOrders?(): void;
 }
 
-function primaryLabel({ lesson, view, state: { progress } }: Props): string {
+function primaryLabel({ view, state: { progress } }: Props, onward: string): string {
   if (view.placeInLine && view.status !== "recorded") return "In line…";
   if (view.status === "replaying") return "Replaying…";
   if (view.isPast && view.status !== "recorded") return "Forward";
-  if (progress.isFinished) return lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios";
+  if (progress.isFinished) return onward;
   if (!progress.next) return "Every step is waiting";
   if (progress.question) return "Run and find out";
   return progress.done === 0 ? "Run first step" : "Run next step";
@@ -30,16 +31,29 @@ function primaryLabel({ lesson, view, state: { progress } }: Props): string {
 export function Dock(props: Props) {
   const { lesson, view, state, primary, onType, onOrders } = props;
   const { question, next, isFinished } = state.progress;
-  const leadsOn = isFinished && !view.isPast;
+  const venue = useVenue();
+  const onward = venue.onward ?? {
+    label: lesson.next ? `Next: ${lesson.next.title}` : "All the scenarios",
+    go: () => location.assign(lesson.next?.url ?? siteURL()),
+  };
+  const leadsOn = isFinished && !view.isPast && onward.go !== undefined;
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    if (leadsOn && !view.isBusy) location.assign(lesson.next?.url ?? siteURL());
+    if (leadsOn && !view.isBusy) onward.go?.();
     else state.advance();
   };
   return (
     <form class="dock" aria-label="Steps" onSubmit={onSubmit}>
-      <div aria-live="polite">{state.answer && <Answer {...state.answer} />}</div>
-      {question && <Question key={next?.index} prediction={question} guess={state.guess} onGuess={state.setGuess} />}
+      {venue.poll ? (
+        venue.poll(view.shown)
+      ) : (
+        <>
+          <div aria-live="polite">{state.answer && <Answer {...state.answer} />}</div>
+          {question && (
+            <Question key={next?.index} prediction={question} guess={state.guess} onGuess={state.setGuess} />
+          )}
+        </>
+      )}
       {onOrders && (
         <div class="orders-offer">
           <p>That was one order of the steps. What about all the others?</p>
@@ -71,7 +85,7 @@ export function Dock(props: Props) {
           ref={primary}
           aria-disabled={view.isBusy || !(state.canAdvance || leadsOn)}
         >
-          <span>{primaryLabel(props)}</span>
+          <span>{primaryLabel(props, onward.label)}</span>
           <Icon name="right" />
         </button>
       </div>

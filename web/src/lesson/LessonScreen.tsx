@@ -1,26 +1,29 @@
 import { createPortal } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Controller } from "../live/controller";
+import { useState } from "preact/hooks";
+import type { Driver } from "../live/controller";
 import { Notice } from "../live/Status";
 import { useRun } from "../live/useRun";
+import { useVenue } from "../live/venue";
 import { EveryOrder } from "../orders/EveryOrder";
 import { OrderBanner } from "../orders/OrderBanner";
 import { castOf } from "../stage/cast";
 import { Inputs } from "../stage/Inputs";
-import { Sql } from "../stage/Sql";
-import { type Sheet, Stage } from "../stage/Stage";
+import { Stage } from "../stage/Stage";
 import { usePreference } from "../ui/hooks";
 import { Dock } from "./Dock";
 import { inputKey, KeyHelp, type Shortcuts, useShortcuts } from "./keys";
 import type { Lesson } from "./model";
+import { Setup } from "./Setup";
 import { Story } from "./Story";
 import { Toolbar } from "./Toolbar";
 import { UpNext } from "./UpNext";
 import { useLesson } from "./useLesson";
+import { usePresenter } from "./usePresenter";
+import { useSheets } from "./useSheets";
 
 interface Props {
   lesson: Lesson;
-  controller: Controller;
+  controller: Driver;
   /** The element in the top bar that takes the tools. */
   toolbar: HTMLElement;
 }
@@ -32,32 +35,17 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
   const { progress, whatIf } = state;
   const cast = castOf(view.run, lesson.sessions);
   const canRun = status !== "recorded";
-  const typingHint = cast.length > 2 ? "Type any SQL" : "Type any SQL. The lesson keeps your place.";
+  const { present } = useVenue();
+  const typingHint = cast.length > 2 || present ? "Type any SQL" : "Type any SQL. The lesson keeps your place.";
   const lastTurn = shown.rows.findLast((row) => row.statement)?.statement?.turn ?? 0;
 
   const [isRaw, setRaw] = usePreference("raw", false);
   const [hasShortcuts, setShortcuts] = usePreference("shortcuts", true);
   const [isHelpOpen, setHelpOpen] = useState(false);
   const [areOrdersOpen, setOrdersOpen] = useState(false);
-  const [opened, setOpened] = useState<{ sheet: Sheet; focus: string }>();
-  const screen = useRef<HTMLDivElement>(null);
-  const primary = useRef<HTMLButtonElement>(null);
+  const { sheet, screen, primary, openInput, openLocks, leave } = useSheets();
 
-  // Focus moves after rendering, because on a phone its target is hidden until then.
-  const hasOpened = useRef(false);
-  useLayoutEffect(() => {
-    if (opened) screen.current?.querySelector<HTMLElement>(opened.focus)?.focus();
-    else if (hasOpened.current) primary.current?.focus();
-    hasOpened.current = opened !== undefined;
-  }, [opened]);
-  const openInput = (lane: number) => setOpened({ sheet: "inputs", focus: `.input.lane-${lane} textarea` });
-  const openLocks = () => setOpened({ sheet: "locks", focus: ".locks" });
-  const leave = () => {
-    setOpened(undefined);
-    if (document.activeElement?.matches("input, textarea")) primary.current?.focus();
-  };
-
-  const hasOrders = canRun && lesson.sessions.length > 1;
+  const hasOrders = canRun && lesson.sessions.length > 1 && lesson.steps.length > 0;
   const urgesOrders = hasOrders && !!lesson.claims && progress.isFinished && !state.order;
   const openOrders = () => setOrdersOpen(true);
   const returnToLesson = () => {
@@ -74,9 +62,10 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
   for (const choice of progress.question?.choices.keys() ?? []) shortcuts[choice + 1] = () => state.setGuess(choice);
   for (const { lane } of canRun ? cast : []) shortcuts[inputKey(cast, lane)] = () => openInput(lane);
   useShortcuts(shortcuts, hasShortcuts, leave);
+  usePresenter(view, state.advance, state.goTo);
 
   return (
-    <div class="lesson" ref={screen} data-sessions={cast.length} data-sheet={opened?.sheet}>
+    <div class="lesson" ref={screen} data-sessions={cast.length} data-sheet={sheet}>
       {createPortal(
         <Toolbar
           view={view}
@@ -114,19 +103,12 @@ export function LessonScreen({ lesson, controller, toolbar }: Props) {
         isRaw={isRaw}
         marksTyped
         nowLabel={isPast && canRun ? "Then" : "Now"}
-        sheet={opened?.sheet}
+        sheet={sheet}
         onCloseSheet={leave}
         onSelect={state.goTo}
         onCancel={status === "live" && !isPast ? state.cancel : undefined}
         onJumpToNow={isPast && canRun ? () => state.goTo(Number.POSITIVE_INFINITY) : undefined}
-        prologue={
-          lesson.setup && (
-            <details class="setup">
-              <summary>Setup</summary>
-              <Sql sql={lesson.setup} />
-            </details>
-          )
-        }
+        prologue={<Setup lesson={lesson} />}
         upcoming={
           <UpNext
             cast={cast}

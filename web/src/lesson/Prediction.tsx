@@ -4,14 +4,15 @@ import { Phrase } from "./Prose";
 
 interface QuestionProps {
   prediction: Prediction;
+  heading?: string;
   guess?: number;
   onGuess(choice: number): void;
 }
 
-export function Question({ prediction, guess, onGuess }: QuestionProps) {
+export function Question({ prediction, heading = "Before you run it", guess, onGuess }: QuestionProps) {
   return (
     <div class="question">
-      <p class="cap">Before you run it</p>
+      <p class="cap">{heading}</p>
       <fieldset>
         <legend>
           <Phrase html={prediction.question} />
@@ -45,6 +46,8 @@ export function Answer({ prediction, guess, choice }: AnswerProps) {
   const isRight = guessed !== undefined && guessed === actual;
   // The author's explanations are about the lesson's outcome, and would be wrong about another.
   const explanation = actual?.right ? (guessed ?? actual).explanation : "This run went another way than the lesson.";
+  // A room sends no explanation until its poll has closed.
+  const isWithheld = prediction.choices.every(({ right }) => !right);
   return (
     <div class="answer">
       <p class="cap">
@@ -59,7 +62,7 @@ export function Answer({ prediction, guess, choice }: AnswerProps) {
             ”.{" "}
           </>
         )}
-        <Phrase html={explanation} />
+        {!isWithheld && <Phrase html={explanation} />}
       </p>
     </div>
   );

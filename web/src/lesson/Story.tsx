@@ -42,7 +42,7 @@ export function Story({ lesson, progress, cast, children }: Props) {
         {parts > 1 && `Part ${part} of ${parts} · `}
         {progress.done > 0
           ? `Step ${progress.done} of ${steps.length}`
-          : `${steps.length} step${steps.length === 1 ? "" : "s"}`}
+          : steps.length > 0 && `${steps.length} step${steps.length === 1 ? "" : "s"}`}
       </p>
       <h1>{lesson.title}</h1>
       <Scroller label="The story so far" boxRef={scroller}>

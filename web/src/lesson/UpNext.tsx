@@ -1,5 +1,5 @@
 import { count } from "../run/words";
-import { Badge, type Cast, laneClass } from "../stage/cast";
+import { Badge, type Cast, isOwn, laneClass } from "../stage/cast";
 import { Sql } from "../stage/Sql";
 import { Lane } from "../stage/Timeline";
 import type { Progress } from "./progress";
@@ -10,12 +10,14 @@ interface Props {
   total: number;
   /** The number that the next turn will get. */
   turn: number;
+  /** The only sessions that `onRun` is offered for. */
+  ownSessions?: string[];
   /** Runs a session's next step out of order. */
   onRun?(session: string): void;
 }
 
 /** Each lane's next step, under the Now line. While a question is open, only the step that it asks about. */
-export function UpNext({ cast, progress, total, turn, onRun }: Props) {
+export function UpNext({ cast, progress, total, turn, ownSessions, onRun }: Props) {
   const { next, question, upcoming, done, isFinished } = progress;
   const shown = question && next ? [next] : upcoming.filter((step) => !step.isBlocked || !next);
   const rest = total - done - shown.length;
@@ -30,7 +32,7 @@ export function UpNext({ cast, progress, total, turn, onRun }: Props) {
                   <span class="sr">Session {step.session}: </span>
                   <Badge cast={cast} name={step.session} />
                   <Sql sql={step.sql} prompt={step.session} />
-                  {step === next || step.isBlocked || !onRun ? (
+                  {step === next || step.isBlocked || !onRun || !isOwn(step.session, ownSessions) ? (
                     <span class="when">{step === next ? "Up next" : step.isBlocked ? "After the wait" : "Later"}</span>
                   ) : (
                     <button type="button" class="link when" onClick={() => onRun(step.session)}>
@@ -49,7 +51,7 @@ export function UpNext({ cast, progress, total, turn, onRun }: Props) {
       )}
       <div class="row rest">
         <p>
-          {isFinished && "That was the last step."}
+          {isFinished && total > 0 && "That was the last step."}
           {rest > 0 && `${count(rest, "more step")}${question ? ", shown after your guess" : ""}.`}
         </p>
         <div class="spine" />

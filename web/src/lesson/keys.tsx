@@ -1,4 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
+import { useVenue } from "../live/venue";
 import type { Cast } from "../stage/cast";
 import { Dialog } from "../ui/Dialog";
 
@@ -50,6 +51,8 @@ export function KeyHelp({ cast, areOn, onToggle, onClose }: HelpProps) {
     [["L"], "Go to the locks"],
     [["?"], "Show this list"],
   ];
+  if (useVenue().present)
+    keys.unshift([["P"], "Open the projector"], [["PageDown", "PageUp"], "Step on or back, as a clicker does"]);
   return (
     <Dialog title="Keys" onClose={onClose}>
       <dl class="keys">

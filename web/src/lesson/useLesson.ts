@@ -27,7 +27,7 @@ export function useLesson(lesson: Lesson, view: RunView) {
   }, [hasLeftOrder]);
 
   // Progress is kept by file, so only the last part counts. Watching an order is not working through the lesson.
-  const hasFinished = progress.isFinished && !order && lesson.part === lesson.parts;
+  const hasFinished = progress.isFinished && progress.done > 0 && !order && lesson.part === lesson.parts;
   useLayoutEffect(() => {
     // Markdown in the playground has no id, and is no part of the course.
     if (hasFinished && lesson.id) markFinished(lesson.id);

@@ -9,6 +9,7 @@ const statusWords = {
   live: "Live",
   replaying: "Replaying",
   lost: "Disconnected",
+  reconnecting: "Reconnecting",
   recorded: "Recorded",
 };
 

@@ -1,17 +1,14 @@
 import type { Frame, Markdown, Op } from "../protocol";
-import { emptyRun, fromFrames, isSettled, openWaits, type Run, reduce, rewind } from "../run/state";
+import { emptyRun, fromFrames, isSettled, type Run, reduce, rewind } from "../run/state";
 import { Connection } from "./connection";
-import { difference, type Move, movesOf } from "./replay";
-
-/** How much longer than the first time a replayed wait may take to end. */
-const waitSlackMs = 3000;
+import { awaitEnd, difference, type Move, movesOf } from "./replay";
 
 /** How the server begins its reason for ending a run that nobody was using. */
 const idleReason = "the sandbox was idle";
 
 export interface Snapshot {
-  /** `idle` has no server yet. `lost` had one, and keeps its history. */
-  status: "idle" | "starting" | "live" | "replaying" | "lost" | "recorded";
+  /** `idle` has no server yet. `lost` had one, and keeps its history. A room's run is never lost, only `reconnecting`. */
+  status: "idle" | "starting" | "live" | "replaying" | "lost" | "reconnecting" | "recorded";
   run: Run;
   /** An op has been sent and not yet answered. */
   pending: boolean;
@@ -24,6 +21,22 @@ export interface Snapshot {
   /** The run was lost only because nobody was using it. */
   isPaused?: boolean;
 }
+
+/** What a screen needs of a run: one's own, or a room's. */
+export type Driver = Pick<
+  Controller,
+  | "snapshot"
+  | "origin"
+  | "subscribe"
+  | "act"
+  | "replay"
+  | "open"
+  | "markdown"
+  | "startOver"
+  | "unqueue"
+  | "dismissNotice"
+  | "rowsWatched"
+>;
 
 /** Drives one run. It opens no socket until something is to be run. */
 export class Controller {
@@ -187,15 +200,9 @@ export class Controller {
     return isComplete;
   }
 
-  async #make(connection: Connection, { op, overlapped, resumes = [] }: Move): Promise<boolean> {
-    if (op && !(await this.#offer(connection, op))) return false;
-    if (!overlapped && !isSettled(this.#actual)) await connection.next((frame) => frame.type === "settled");
-    for (const { session, waitedMs } of resumes) {
-      if (!openWaits(this.#actual).has(session)) continue;
-      // The state after a wait comes last, so by then its result has arrived too.
-      const isOver = (frame: Frame) => frame.type === "sessions" && !openWaits(this.#actual).has(session);
-      await connection.next(isOver, waitedMs + waitSlackMs);
-    }
+  async #make(connection: Connection, move: Move): Promise<boolean> {
+    if (move.op && !(await this.#offer(connection, move.op))) return false;
+    await awaitEnd(move, connection, () => this.#actual);
     return !connection.isClosed;
   }
 

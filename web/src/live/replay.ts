@@ -1,8 +1,12 @@
 // A run as moves that can be made again, and how a second run differs from the first.
 
-import type { Op, Output } from "../protocol";
-import { cardsOf, type Run } from "../run/state";
+import type { Frame, Op, Output } from "../protocol";
+import { cardsOf, isSettled, openWaits, type Run } from "../run/state";
 import { cellText, outcome } from "../run/words";
+import type { Connection } from "./connection";
+
+/** How much longer than the first time a replayed wait may take to end. */
+const waitSlackMs = 3000;
 
 export interface Move {
   /** Absent for what happened by itself. */
@@ -25,6 +29,21 @@ export function movesOf(run: Run): Move[] {
       waitedMs === undefined || wait ? [] : { session, waitedMs },
     ),
   }));
+}
+
+/** Waits until a move that the server has taken is as far as it was the first time. */
+export async function awaitEnd(
+  { overlapped, resumes = [] }: Move,
+  connection: Connection,
+  actual: () => Run,
+): Promise<void> {
+  if (!overlapped && !isSettled(actual())) await connection.next((frame) => frame.type === "settled");
+  for (const { session, waitedMs } of resumes) {
+    if (!openWaits(actual()).has(session)) continue;
+    // The state after a wait comes last, so by then its result has arrived too.
+    const isOver = (frame: Frame) => frame.type === "sessions" && !openWaits(actual()).has(session);
+    await connection.next(isOver, waitedMs + waitSlackMs);
+  }
 }
 
 /** Leaves out what differs on every fresh server: process ids, and the details that name them. */

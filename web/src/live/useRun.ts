@@ -1,14 +1,14 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Markdown, Op } from "../protocol";
 import { isSettled, type Run, rewind } from "../run/state";
-import type { Controller, Snapshot } from "./controller";
+import type { Driver, Snapshot } from "./controller";
 import type { Move } from "./replay";
 
 /** A run, and the reader's place in its history. */
 export interface RunView extends Snapshot {
   /** The run up to the reader's place. */
   shown: Run;
-  origin: Controller["origin"];
+  origin: Driver["origin"];
   isPast: boolean;
   /** Something is under way, so the next step must wait. */
   isBusy: boolean;
@@ -26,7 +26,7 @@ export interface RunView extends Snapshot {
 
 const now = Number.POSITIVE_INFINITY;
 
-export function useRun(controller: Controller): RunView {
+export function useRun(controller: Driver): RunView {
   const [snapshot, setSnapshot] = useState(controller.snapshot);
   const isRecorded = snapshot.status === "recorded";
   const [place, setPlace] = useState(isRecorded ? 0 : now);
@@ -53,7 +53,7 @@ export function useRun(controller: Controller): RunView {
     shown: rewind(run, place),
     origin: controller.origin,
     isPast,
-    isBusy: pending || isRunning || status === "starting" || status === "replaying",
+    isBusy: pending || isRunning || status === "starting" || status === "replaying" || status === "reconnecting",
     goTo,
     act: (op) => controller.act(op, place),
     replay: (rowCount, andThen) => controller.replay(rowCount, andThen),

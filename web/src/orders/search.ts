@@ -1,6 +1,7 @@
 // One search of every order: its socket, and what it has found so far.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useVenue } from "../live/venue";
 import { siteSocketURL } from "../ui/site";
 import type { Claim, Explored, Exploring, Order, OrdersFrame, Outcome, Refused, WireMove } from "./frames";
 
@@ -65,9 +66,9 @@ function address(source: Source): string {
 }
 
 /** After `stop` the server still sums up what it found. After `abandon` nothing more is heard. */
-function run(source: Source, onChange: (search: Search) => void) {
+function run(source: Source, url: string, onChange: (search: Search) => void) {
   const search: Search = { source, isRunning: true, isStopped: false, claims: [], groups: [], orders: 0, mostTurns: 0 };
-  const socket = new WebSocket(address(source));
+  const socket = new WebSocket(url);
   let timer: number | undefined;
   const publish = () => {
     timer = undefined;
@@ -109,6 +110,7 @@ function run(source: Source, onChange: (search: Search) => void) {
 
 /** The latest search. Starting another, or unmounting, ends it. */
 export function useSearch() {
+  const { ordersURL } = useVenue();
   const [search, setSearch] = useState<Search>();
   const current = useRef<ReturnType<typeof run> | undefined>(undefined);
   useLayoutEffect(() => () => current.current?.abandon(), []);
@@ -116,7 +118,7 @@ export function useSearch() {
     search,
     start(source: Source) {
       current.current?.abandon();
-      current.current = run(source, setSearch);
+      current.current = run(source, ordersURL ?? address(source), setSearch);
     },
     stop: () => current.current?.stop(),
   };

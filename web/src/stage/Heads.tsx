@@ -3,20 +3,21 @@ import { heldBy } from "../run/locks";
 import { openWaits, type Run, sessionIn, worldOf } from "../run/state";
 import { list, lockNames } from "../run/words";
 import { Clock } from "./Clock";
-import { Badge, type Cast, type Member } from "./cast";
+import { Badge, type Cast, isOwn, type Member } from "./cast";
 
 interface Props {
   run: Run;
   cast: Cast;
+  ownSessions?: string[];
   onCancel?(session: string): void;
 }
 
 /** Each session's name and its state in words. */
-export function Heads({ run, cast, onCancel }: Props) {
+export function Heads(props: Props) {
   return (
     <div class="heads">
-      {cast.map((member) => (
-        <Head run={run} cast={cast} member={member} onCancel={onCancel} />
+      {props.cast.map((member) => (
+        <Head {...props} member={member} />
       ))}
       <span class="cap axis" aria-hidden="true">
         Time ↓
@@ -40,7 +41,7 @@ function activity(session: Session | undefined): string | undefined {
 
 const transactionWords = { none: "autocommit", open: "in transaction", aborted: "aborted" };
 
-function Head({ run, cast, member, onCancel }: Props & { member: Member }) {
+function Head({ run, cast, member, ownSessions, onCancel }: Props & { member: Member }) {
   const { name, label, lane, initial } = member;
   const world = worldOf(run);
   const session = sessionIn(world, name);
@@ -69,7 +70,7 @@ function Head({ run, cast, member, onCancel }: Props & { member: Member }) {
               <Clock since={since} />
             </span>
           )}
-          {onCancel && session?.state === "running" && (
+          {onCancel && isOwn(name, ownSessions) && session?.state === "running" && (
             <button
               type="button"
               class="link cancel-running"

@@ -1,5 +1,7 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useVenue } from "../live/venue";
 import { type Run, sessionIn, worldOf } from "../run/state";
+import { useKeptText } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import type { Cast, Member } from "./cast";
 
@@ -26,7 +28,8 @@ export function Inputs(props: Props) {
 
 function Input({ run, member, hint, onRun, onUnqueue }: Props & { member: Member }) {
   const { name, lane, initial } = member;
-  const [text, setText] = useState("");
+  const { draftKey } = useVenue();
+  const [text, setText] = useKeptText(draftKey && `${draftKey}:${name}`);
   const history = useRef({ entries: [] as string[], place: 0, draft: "" }).current;
   const state = sessionIn(worldOf(run), name)?.state;
 

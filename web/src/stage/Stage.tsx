@@ -79,7 +79,7 @@ export function Stage({ prologue, upcoming, children, sheet, onCloseSheet, onJum
       aria-label="Sessions"
     >
       <h2 class="sr">Sessions</h2>
-      <Heads run={run} cast={cast} onCancel={onCancel} />
+      <Heads run={run} cast={cast} ownSessions={timeline.ownSessions} onCancel={onCancel} />
       <div class="viewport">
         <Scroller label="Timeline" boxRef={scroller} onScroll={onScroll}>
           <div class="time" ref={content}>

@@ -3,7 +3,7 @@ import { contestedIn } from "../run/locks";
 import { type Card, openWaits, type Run, trackWaits, worldOf } from "../run/state";
 import { CardView } from "./CardView";
 import { Clock } from "./Clock";
-import { type Cast, laneOf } from "./cast";
+import { type Cast, isOwn, laneOf } from "./cast";
 import type { Layout } from "./layout";
 import { Rails, Spine } from "./Spine";
 
@@ -22,25 +22,36 @@ export interface TimelineProps {
   nowLabel?: string;
   /** Given while the run is live: open waits then count seconds. */
   onCancel?(session: string): void;
+  /** The only sessions that the reader may cancel. */
+  ownSessions?: string[];
+  /** Shows only so many of the latest rows, and the start of each wait that reaches into them. */
+  lastRows?: number;
   onSelect?(rowCount: number): void;
 }
 
 /** What ran, one row per event in the order observed. It needs nothing but the run. */
 export function Timeline(props: TimelineProps) {
-  const { run, cast, layout, onCancel, onSelect, nowLabel = "Now" } = props;
+  const { run, cast, layout, onCancel, onSelect, ownSessions, lastRows = run.rows.length, nowLabel = "Now" } = props;
   const contested = contestedIn(run);
   const stillOpen = openWaits(run);
+  const firstShown = Math.max(0, run.rows.length - lastRows);
+  const carriedIn = [...openWaits(run, firstShown).values()];
   const sqlOfTurn = new Map(run.rows.map(({ statement }) => [statement?.turn, statement?.sql]));
   const waits = new Map<string, Card>();
   const hasLanes = layout !== "stream";
   const footer = (card: Card | undefined) =>
-    onCancel && card && stillOpen.get(card.session) === card && <WaitFooter card={card} onCancel={onCancel} />;
+    onCancel &&
+    card &&
+    stillOpen.get(card.session) === card && (
+      <WaitFooter card={card} onCancel={isOwn(card.session, ownSessions) ? onCancel : undefined} />
+    );
 
   const rows = run.rows.map((row, index) => {
     const before = worldOf(run, index);
     const isLast = index === run.rows.length - 1;
     const waitingBefore = new Set(waits.keys());
     trackWaits(waits, row);
+    if (index < firstShown && !row.cards.some((card) => carriedIn.includes(card))) return null;
     const view = (card: Card) => (
       <CardView
         cast={cast}
@@ -116,7 +127,7 @@ function Ordinal({ turn, onSelect }: { turn: number; onSelect?(): void }) {
   );
 }
 
-function WaitFooter({ card, onCancel }: { card: Card; onCancel(session: string): void }) {
+function WaitFooter({ card, onCancel }: { card: Card; onCancel?(session: string): void }) {
   return (
     <div class="wait-footer">
       {card.wait?.since !== undefined && (
@@ -124,9 +135,11 @@ function WaitFooter({ card, onCancel }: { card: Card; onCancel(session: string):
           <Clock since={card.wait.since} /> and counting
         </span>
       )}
-      <button type="button" class="link" onClick={() => onCancel(card.session)}>
-        Cancel {card.session}’s query
-      </button>
+      {onCancel && (
+        <button type="button" class="link" onClick={() => onCancel(card.session)}>
+          Cancel {card.session}’s query
+        </button>
+      )}
     </div>
   );
 }

@@ -37,6 +37,11 @@ export function laneClass(cast: Cast, name: string): string {
   return `lane-${laneOf(cast, name)}`;
 }
 
+/** A reader has every session, unless they share the run. */
+export function isOwn(name: string, ownSessions: string[] | undefined): boolean {
+  return ownSessions?.includes(name) ?? true;
+}
+
 /** Decoration: whatever holds a badge also names the session in text. */
 export function Badge({ cast, name }: { cast: Cast; name: string }) {
   const initial = cast[laneOf(cast, name)]?.initial ?? "?";

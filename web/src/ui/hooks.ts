@@ -37,3 +37,23 @@ export function usePreference(name: string, initial: boolean): [boolean, (value:
   };
   return [value, save];
 }
+
+/** Text that, given a name, outlasts a reload of this tab, where the browser allows storage. */
+export function useKeptText(name: string | undefined) {
+  const key = `lockstep.typed:${name}`;
+  const [text, setText] = useState(() => {
+    try {
+      return (name && sessionStorage.getItem(key)) || "";
+    } catch {
+      return "";
+    }
+  });
+  useLayoutEffect(() => {
+    try {
+      if (name) sessionStorage.setItem(key, text);
+    } catch {
+      // Without storage the text lasts as long as the page.
+    }
+  }, [text]);
+  return [text, setText] as const;
+}

@@ -1,0 +1,54 @@
+import { render } from "preact";
+import { useState } from "preact/hooks";
+import { request } from "../room/addresses";
+import { useAgendas } from "../room/catalogue";
+import { element } from "../ui/element";
+import { siteURL } from "../ui/site";
+
+function Opening() {
+  const agendas = useAgendas();
+  const [agenda, setAgenda] = useState("");
+  const [fault, setFault] = useState<string>();
+  const [isSending, setSending] = useState(false);
+  const open = async (event: Event) => {
+    event.preventDefault();
+    if (isSending) return;
+    setSending(true);
+    try {
+      const { url } = await request<{ url: string }>(siteURL("rooms/new-code"));
+      await request(`${url}/open`, { agenda });
+      location.assign(`${url}/trainer`);
+    } catch (refusal) {
+      setFault((refusal as Error).message);
+    }
+    setSending(false);
+  };
+  const choice = (id: string, title: string, detail: string) => (
+    <label key={id}>
+      <input type="radio" name="agenda" checked={agenda === id} onChange={() => setAgenda(id)} />
+      <span>{title}</span>
+      <small>{detail}</small>
+    </label>
+  );
+  return (
+    <form class="room-form" aria-labelledby="open-title" onSubmit={open}>
+      <h2 id="open-title">Open a room</h2>
+      <fieldset class="agenda-choices">
+        <legend>Agenda</legend>
+        {agendas?.map(({ id, title, minutes }) => choice(id, title, `${minutes} min`))}
+        {choice("", "No agenda", "pick scenarios as you go")}
+      </fieldset>
+      <button type="submit" class="button primary" aria-disabled={isSending}>
+        Open the room
+      </button>
+      {fault && (
+        <p class="fault" role="alert">
+          {fault}
+        </p>
+      )}
+      <p class="aside">This browser becomes the room’s trainer. A room is deleted 7 days after its last change.</p>
+    </form>
+  );
+}
+
+render(<Opening />, element("opening"));

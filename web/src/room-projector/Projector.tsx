@@ -1,0 +1,129 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useShortcuts } from "../lesson/keys";
+import { Prose } from "../lesson/Prose";
+import { UpNext } from "../lesson/UpNext";
+import { Notice } from "../live/Status";
+import { PollView, pollsAt } from "../room/Poll";
+import { invitation, lookingBack } from "../room/presenting";
+import type { SharedRun } from "../room/SharedRun";
+import { RoomNotice, type Seated, useSharedRun } from "../room/seated";
+import { useWatched } from "../room/watched";
+import { list } from "../run/words";
+import { Sql } from "../stage/Sql";
+import { Stage } from "../stage/Stage";
+import { usePreference } from "../ui/hooks";
+import { Invitation } from "./Invitation";
+import { useFittingRows } from "./useFittingRows";
+
+const modeWords = { follow: "", pair: "Work in pairs", practise: "Work on your own" };
+
+export function Projector({ seated }: { seated: Seated }) {
+  const shared = useSharedRun(seated);
+  return <Showing key={seated.room.run} seated={seated} shared={shared} />;
+}
+
+function Showing({ seated, shared }: { seated: Seated; shared: SharedRun }) {
+  const { room } = seated;
+  const { view, lesson, run, cast, progress, worker } = useWatched(seated, shared);
+  const isStage = room.run === room.stage;
+  const [isDark, setDark] = usePreference("projector-dark", false);
+  const [isInviting, setInviting] = useState(false);
+  const place = run.rows.length;
+  useLayoutEffect(() => setInviting(false), [place]);
+  // Whatever runs, the class should see it.
+  useLayoutEffect(() => view.goTo(Number.POSITIVE_INFINITY), [view.run.rows.length]);
+
+  const forward = () => {
+    if (view.isPast) view.goTo(place + 1);
+    else if (isStage && progress.next && !view.isBusy) void view.act({ op: "step", session: progress.next.session });
+  };
+  const back = () => view.goTo(place - 1);
+  const toggleFullScreen = () =>
+    document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
+  const tools: [key: string, label: string, action: () => void][] = [
+    ["j", isInviting ? "Hide the QR code" : "Show the QR code", () => setInviting(!isInviting)],
+    ["d", isDark ? "Light" : "Dark", () => setDark(!isDark)],
+    ["f", "Full screen", toggleFullScreen],
+  ];
+  const [hasShortcuts] = usePreference("shortcuts", true);
+  const letters = hasShortcuts ? Object.fromEntries(tools.map(([key, , action]) => [key, action])) : {};
+  useShortcuts({ PageDown: forward, ArrowRight: forward, PageUp: back, ArrowLeft: back, ...letters }, true, () =>
+    setInviting(false),
+  );
+  useLayoutEffect(() => {
+    lookingBack.onmessage = ({ data }) => data.run === room.run && view.goTo(data.rowCount);
+  });
+
+  const { answered, coming } = isStage && room.mode === "follow" ? pollsAt(room, lesson, run) : {};
+  const polls = [answered, coming?.closed ? undefined : coming].filter((poll) => poll !== undefined);
+  const hasBegun = view.run.rows.length > 0;
+  const isWelcome = isInviting || (isStage && !hasBegun && !room.scenario);
+  const body = useRef<HTMLDivElement>(null);
+  const lastRows = useFittingRows(body, [run.rows.at(-1), polls.length, isWelcome]);
+  const caption = isStage ? modeWords[room.mode] : `${list(room.cast?.map(({ name }) => name) ?? [])}’s run`;
+
+  const content = () => {
+    if (isWelcome) return <Invitation seated={seated} />;
+    if (worker && !hasBegun) {
+      return (
+        <div class="projected-task">
+          <Prose html={lesson.blocks[0]?.story ?? ""} cast={cast} isCurrent />
+          <Sql sql={worker} />
+        </div>
+      );
+    }
+    return (
+      <Stage
+        run={run}
+        cast={cast}
+        lastRows={lastRows}
+        nowLabel={view.isPast ? "Then" : "Now"}
+        ownSessions={[]}
+        onCancel={view.isPast ? undefined : () => {}}
+        upcoming={
+          <UpNext
+            cast={cast}
+            progress={{ ...progress, upcoming: progress.next ? [progress.next] : [] }}
+            total={lesson.steps.length}
+            turn={(run.rows.findLast((row) => row.statement)?.statement?.turn ?? 0) + 1}
+          />
+        }
+      >
+        <Notice view={view} />
+      </Stage>
+    );
+  };
+  return (
+    <div class="projector" data-theme={isDark ? "dark" : "light"}>
+      <header>
+        <h1>{isWelcome ? "Join the room" : lesson.title}</h1>
+        {!isWelcome && caption && <p class="caption">{caption}</p>}
+        {!isWelcome && (
+          <p class="address">
+            Join at <b>{invitation(seated).address}</b>
+          </p>
+        )}
+      </header>
+      <RoomNotice seated={seated} />
+      <div class="projected" ref={body}>
+        {content()}
+        {!isWelcome && isStage && !hasBegun && <Invitation seated={seated} />}
+      </div>
+      {!isWelcome && polls.length > 0 && (
+        <div class="projected-polls">
+          {polls.map((poll) => (
+            <PollView key={poll.step} poll={poll} room={room} />
+          ))}
+        </div>
+      )}
+      <footer>
+        <span>{lesson.steps.length > 0 && `Step ${progress.done} of ${lesson.steps.length}`}</span>
+        {tools.map(([key, label, action]) => (
+          <button type="button" aria-keyshortcuts={key} onClick={action}>
+            <kbd>{key.toUpperCase()}</kbd> {label}
+          </button>
+        ))}
+      </footer>
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import { useEffect, useState } from "preact/hooks";
+import { code, outsideURL, request, roomURL } from "../room/addresses";
+import { invitation } from "../room/presenting";
+import type { Seated } from "../room/seated";
+import { Scroller } from "../ui/Scroller";
+import { Agenda } from "./Agenda";
+import { Board, troubleOf } from "./Board";
+import { Confirm } from "./Confirm";
+import { copyUnseen } from "./copy";
+import { Library } from "./Library";
+import { useNow } from "./useNow";
+import type { Plan } from "./usePlan";
+
+export function openProjector(): void {
+  window.open(roomURL("projector"), `lockstep-projector-${code}`, "popup,width=1280,height=720")?.focus();
+}
+
+type Tab = "Agenda" | "People" | "Library";
+
+/** All that is for the trainer's eyes only. */
+export function Desk({ seated, plan, isOutOfReach }: { seated: Seated; plan: Plan; isOutOfReach: boolean }) {
+  const { room } = seated;
+  const [shown, setShown] = useState<Tab>(room.agenda ? "Agenda" : "Library");
+  const tab = (name: Tab) => (
+    <button type="button" aria-pressed={shown === name} onClick={() => setShown(name)}>
+      {name}
+      {name === "People" && <Headcount seated={seated} />}
+    </button>
+  );
+  return (
+    <section class="desk" aria-label="Desk">
+      <header>
+        <h2 class="room-code">
+          <span class="sr">Room </span>
+          {code}
+        </h2>
+        <button type="button" class="pill" aria-keyshortcuts="P" onClick={openProjector}>
+          Open projector
+        </button>
+        <p class="aside">{invitation(seated).address}</p>
+      </header>
+      {isOutOfReach && (
+        <p class="reach-warning" role="note">
+          <strong>Nobody else can join.</strong> The server listens on this machine only. Start it again with{" "}
+          <code>--addr 0.0.0.0:{location.port || 80}</code>; the room is kept.
+        </p>
+      )}
+      <div class="desk-tabs">{(["Agenda", "People", "Library"] as const).map(tab)}</div>
+      <Scroller key={shown} label={shown}>
+        {shown === "Agenda" && <Agenda plan={plan} />}
+        {shown === "People" && <Board seated={seated} />}
+        {shown === "Library" && <Library seated={seated} />}
+      </Scroller>
+      <Housekeeping seated={seated} />
+    </section>
+  );
+}
+
+function Headcount({ seated }: { seated: Seated }) {
+  const now = useNow();
+  const stuck = seated.room.board?.filter((row) => troubleOf(row, seated, now)).length ?? 0;
+  return (
+    <>
+      {" "}
+      {seated.room.online} <span aria-live="polite">{stuck > 0 && <span class="tag trouble">{stuck} stuck</span>}</span>
+    </>
+  );
+}
+
+function Housekeeping({ seated }: { seated: Seated }) {
+  const { client, who, connections } = seated;
+  const [isDeleting, setDeleting] = useState(false);
+  const [status, setStatus] = useState("");
+  // Fetched ahead, since a browser copies only straight after a click.
+  const [secret, setSecret] = useState<string>();
+  useEffect(() => {
+    request<{ secret: string }>(roomURL("secret")).then(
+      (answer) => setSecret(answer.secret),
+      () => {}, // the next connection tries again
+    );
+  }, [connections]);
+
+  const copy = async (text: string | undefined, words: string) =>
+    setStatus(text && (await copyUnseen(text)) ? words : "It could not be copied. Try again.");
+  const trainersLink = secret && `${outsideURL(who?.public_url ?? "")}/trainer#${new URLSearchParams({ secret })}`;
+  return (
+    <footer>
+      <button type="button" class="link" onClick={() => copy(invitation(seated).link, "Copied the link to join by.")}>
+        Copy join link
+      </button>
+      <button
+        type="button"
+        class="link"
+        onClick={() => copy(trainersLink, "Copied. Whoever opens it is this room’s trainer, so keep it to yourself.")}
+      >
+        Copy trainer’s link
+      </button>
+      <a href={roomURL("results.csv")} download>
+        Results as CSV
+      </a>
+      <button type="button" class="link" onClick={() => setDeleting(true)}>
+        Delete the room
+      </button>
+      <p role="status">{status}</p>
+      {isDeleting && (
+        <Confirm
+          title="Delete this room?"
+          action="Delete"
+          onConfirm={() => client.ask({ op: "delete" })}
+          onClose={() => setDeleting(false)}
+        >
+          Everyone is sent out, and the votes and results are gone for good. Download the results first if you want
+          them.
+        </Confirm>
+      )}
+    </footer>
+  );
+}

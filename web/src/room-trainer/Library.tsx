@@ -1,0 +1,67 @@
+import { useState } from "preact/hooks";
+import { type Listed, useScenarios } from "../room/catalogue";
+import type { Mode } from "../room/frames";
+import type { Seated } from "../room/seated";
+import { count } from "../run/words";
+
+const playground: Listed = { id: "", part: 0, title: "Playground", chapter: "", challenge: false, predictions: 0 };
+
+const modeWords: [Mode, string][] = [
+  ["follow", "Follow"],
+  ["pair", "Pair"],
+  ["practise", "Practise"],
+];
+
+/** Every scenario of the server, to take the room to in any mode. */
+export function Library({ seated: { client, room, connections } }: { seated: Seated }) {
+  const scenarios = useScenarios(connections);
+  const [query, setQuery] = useState("");
+  const words = query.toLowerCase().split(/\s+/);
+  const found = [playground, ...(scenarios ?? [])].filter(({ id, title, chapter, challenge }) =>
+    words.every((word) => `${id} ${title} ${chapter} ${challenge ? "challenge" : ""}`.toLowerCase().includes(word)),
+  );
+  return (
+    <>
+      <input
+        type="search"
+        aria-label="Find a scenario"
+        placeholder="Find a scenario"
+        value={query}
+        onInput={(event) => setQuery(event.currentTarget.value)}
+      />
+      <ul class="entries">
+        {found.map(({ id, part, title, chapter, challenge, predictions }) => (
+          <li key={`${id}:${part}`} aria-current={(id === room.scenario && part === room.part) || undefined}>
+            <b>{title}</b>
+            <small>
+              {[
+                chapter,
+                part > 1 && `part ${part}`,
+                challenge && "challenge",
+                predictions && count(predictions, "poll"),
+              ]
+                .filter(Boolean)
+                .join(" · ")}
+            </small>
+            <div class="entry-actions">
+              {modeWords.map(
+                ([mode, word]) =>
+                  !(challenge && mode === "pair") && (
+                    <button
+                      type="button"
+                      class="link"
+                      onClick={() => client.ask({ op: "go", scenario: id, part, mode })}
+                    >
+                      {word}
+                      <span class="sr">: {title}</span>
+                    </button>
+                  ),
+              )}
+            </div>
+          </li>
+        ))}
+      </ul>
+      {scenarios && found.length === 0 && <p class="aside">No scenario has these words in its title.</p>}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { useState } from "preact/hooks";
+import { useShortcuts } from "../lesson/keys";
+import { Answer } from "../lesson/Prediction";
+import { type Venue, VenueContext } from "../live/venue";
+import { isOutOfReach } from "../room/addresses";
+import { OwnScreen, roomVenue } from "../room/OwnScreen";
+import { PollView, pollsAt, Tally } from "../room/Poll";
+import { lookingBack } from "../room/presenting";
+import { RoomNotice, type Seated, useSharedRun } from "../room/seated";
+import { usePreference } from "../ui/hooks";
+import { Desk, openProjector } from "./Desk";
+import { usePlan } from "./usePlan";
+
+/** The trainer's page: the desk, and beside it the course's own screen on the room's stage. */
+export function Trainer({ seated }: { seated: Seated }) {
+  const { client, room, lesson, who } = seated;
+  const shared = useSharedRun(seated);
+  const plan = usePlan(seated);
+  // A narrow window has room for one of the two.
+  const [pane, setPane] = useState<"desk" | "stage">("desk");
+  const [hasShortcuts] = usePreference("shortcuts", true);
+  useShortcuts({ p: openProjector }, hasShortcuts, () => {});
+
+  const venue: Venue = {
+    ...roomVenue("trainer"),
+    onward: plan.next ? { label: `Next: ${plan.next.title}`, go: plan.goOn } : { label: "Choose what comes next" },
+    present: (rowCount) => lookingBack.postMessage({ run: room.stage, rowCount }),
+    poll(run) {
+      const { answered, coming } = pollsAt(room, lesson, run);
+      return (
+        <>
+          {answered && !coming && <Answer prediction={answered.prediction} choice={answered.answer ?? -1} />}
+          {answered && <Tally poll={answered} />}
+          {coming && <PollView poll={coming} room={room} />}
+        </>
+      );
+    },
+  };
+  const move = (mode: "pair" | "practise") => client.ask({ op: "go", scenario: room.scenario, part: room.part, mode });
+  const away = room.board?.filter((row) => row.online && row.run).length ?? 0;
+  const doing = {
+    follow: away > 0 ? `${away} in a copy of their own` : "Everyone follows you",
+    pair: "The room works in pairs",
+    practise: "Everyone practises alone",
+  };
+  return (
+    <div class="room trainer" data-pane={pane}>
+      <div class="room-bar">
+        <p>
+          <b role="status">{doing[room.mode]}</b>
+        </p>
+        <button type="button" class="pill" onClick={() => client.ask({ op: "gather" })}>
+          Bring everyone here
+        </button>
+        {!lesson.challenge && (
+          <button type="button" class="pill" onClick={() => move("pair")}>
+            {room.mode === "pair" ? "Pair again" : "Pair up"}
+          </button>
+        )}
+        <button type="button" class="pill" aria-pressed={room.mode === "practise"} onClick={() => move("practise")}>
+          Practise
+        </button>
+        <button type="button" class="pill narrow" onClick={() => setPane(pane === "desk" ? "stage" : "desk")}>
+          {pane === "desk" ? "Show the stage" : "Show the desk"}
+        </button>
+      </div>
+      <RoomNotice seated={seated} />
+      <Desk seated={seated} plan={plan} isOutOfReach={isOutOfReach(who?.public_url ?? "")} />
+      <VenueContext.Provider value={venue}>
+        <OwnScreen key={room.run} lesson={lesson} shared={shared} />
+      </VenueContext.Provider>
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+import type { Shortcuts } from "../lesson/keys";
+import { Answer, Question } from "../lesson/Prediction";
+import { useSheets } from "../lesson/useSheets";
+import { PollView, pollsAt, Tally, turnout } from "./Poll";
+import type { SharedRun } from "./SharedRun";
+import { SharedScreen } from "./SharedScreen";
+import type { Seated } from "./seated";
+import { useWatched } from "./watched";
+
+/** The trainer's run, and its polls. */
+export function Following({ seated, shared }: { seated: Seated; shared: SharedRun }) {
+  const { client, room, unsentVote } = seated;
+  const watched = useWatched(seated, shared);
+  const sheets = useSheets();
+  const { answered, coming } = pollsAt(room, watched.lesson, watched.run);
+  const open = coming?.closed ? undefined : coming;
+  const votes = room.you?.votes ?? {};
+  const unsent = unsentVote?.step === open?.step ? unsentVote?.choice : undefined;
+  const vote = open && (unsent ?? votes[open.step]);
+  const castVote = (choice: number) => open && client.vote({ step: open.step, choice });
+
+  const shortcuts: Shortcuts = {};
+  for (const choice of open?.prediction.choices.keys() ?? []) shortcuts[choice + 1] = () => castVote(choice);
+
+  return (
+    <SharedScreen watched={watched} sheets={sheets} own={[]} shortcuts={shortcuts}>
+      <div class="dock">
+        <div aria-live="polite">
+          {answered && (
+            <>
+              <Answer prediction={answered.prediction} guess={votes[answered.step]} choice={answered.answer ?? -1} />
+              <Tally poll={answered} vote={votes[answered.step]} />
+            </>
+          )}
+          <p class="sr">{open && "A poll is open."}</p>
+        </div>
+        {open && (
+          <>
+            <Question key={open.step} heading="Vote" prediction={open.prediction} guess={vote} onGuess={castVote} />
+            <p class="vote-state">
+              <span role="status">
+                {vote === undefined && "Pick one."}
+                {unsent !== undefined && "Sending your vote…"}
+                {vote !== undefined && unsent === undefined && "Counted. You can still change it."}
+              </span>
+              <span>{turnout(open, room)}</span>
+            </p>
+          </>
+        )}
+        {coming?.answer !== undefined && !answered && <PollView poll={coming} room={room} />}
+      </div>
+    </SharedScreen>
+  );
+}

@@ -1,0 +1,59 @@
+import { useState } from "preact/hooks";
+import { useKeptText } from "../ui/hooks";
+import { code, request, roomURL } from "./addresses";
+import type { RoomClient, RoomState } from "./client";
+
+export function Join({ client, state }: { client: RoomClient; state: RoomState }) {
+  const [nickname, setNickname] = useKeptText("nickname");
+  const [fault, setFault] = useState<string>();
+  const [isSending, setSending] = useState(false);
+  const join = async (event: Event) => {
+    event.preventDefault();
+    if (isSending) return;
+    setSending(true);
+    try {
+      await request(roomURL("join"), { nickname });
+      await client.connect();
+    } catch (refusal) {
+      setFault((refusal as Error).message);
+      setSending(false);
+    }
+  };
+  const isRemoved = state.phase === "removed";
+  return (
+    <div class="document">
+      <p class="cap">Room {code}</p>
+      <h1 aria-live="assertive">{isRemoved ? "The trainer has removed you from this room" : "Take a seat"}</h1>
+      <form class="room-form" onSubmit={join}>
+        <label for="nickname">Your nickname</label>
+        <div class="room-field">
+          <input
+            id="nickname"
+            required
+            autocomplete="nickname"
+            enterkeyhint="go"
+            value={nickname}
+            onInput={(event) => setNickname(event.currentTarget.value)}
+          />
+          <button type="submit" class="button primary" aria-disabled={isSending}>
+            {isRemoved ? "Join again" : "Join"}
+          </button>
+        </div>
+        {fault && (
+          <p class="fault" role="alert">
+            {fault}
+          </p>
+        )}
+        <p class="aside">
+          The trainer sees your nickname with your votes and progress, and can put your run on the projector. There,
+          votes show only as counts.
+        </p>
+      </form>
+      {state.who?.trainer && (
+        <p class="prose">
+          You opened this room. <a href={roomURL("trainer")}>Go to the trainer’s page</a>.
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+import type { Lesson, Prediction } from "../lesson/model";
+import { Phrase } from "../lesson/Prose";
+import { predictionAt, progressOf } from "../lesson/progress";
+import type { Run } from "../run/state";
+import { count } from "../run/words";
+import { Icon } from "../ui/Icon";
+import type { Poll, RoomFrame } from "./frames";
+
+export interface Asked extends Poll {
+  prediction: Prediction;
+}
+
+/** The poll about the step that ran last, once it has an answer, and the poll about the next step. */
+export function pollsAt(room: RoomFrame, lesson: Lesson, run: Run): { answered?: Asked; coming?: Asked } {
+  const at = (step: number | undefined) => {
+    const [poll, prediction] = [room.polls.find((other) => other.step === step), predictionAt(lesson, step)];
+    return poll && prediction && { ...poll, prediction };
+  };
+  const last = at(run.rows.findLast((row) => row.statement)?.statement?.step);
+  return { answered: last?.answer === undefined ? undefined : last, coming: at(progressOf(lesson, run).reached) };
+}
+
+/** Someone may vote and then close their page. */
+export function turnout(poll: Poll, room: RoomFrame): string {
+  return `${poll.voted} of ${Math.max(poll.voted, room.online)} ${poll.voted === 1 ? "has" : "have"} voted`;
+}
+
+/** A poll's choices, and once it has closed how many chose each. */
+export function Tally({ poll, vote }: { poll: Asked; vote?: number }) {
+  const { prediction, tally, answer, voted } = poll;
+  return (
+    <ol class="tally-bars" aria-label={tally ? "How the room voted" : "Choices"}>
+      {prediction.choices.map((choice, index) => (
+        <li data-true={index === answer || undefined} style={{ "--share": (tally?.[index] ?? 0) / (voted || 1) }}>
+          {index === answer && <Icon name="check" />}
+          <span class="wording">
+            <Phrase html={choice.text} />
+            {index === answer && <span class="sr"> (came true)</span>}
+          </span>
+          {index === vote && <span class="tag">your vote</span>}
+          {tally && (
+            <b>
+              <span aria-hidden="true">{tally[index]}</span>
+              <span class="sr">{count(tally[index] ?? 0, "vote")}</span>
+            </b>
+          )}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** A poll for those who have no vote in it. */
+export function PollView({ poll, room }: { poll: Asked; room: RoomFrame }) {
+  const open = room.mode === "follow" ? turnout(poll, room) : "Voting opens when everyone follows";
+  return (
+    <section class="poll" aria-label={poll.closed ? "Result of the poll" : "Poll"}>
+      <p class="cap" role="status">
+        {poll.closed ? `Poll closed · ${count(poll.voted, "vote")}` : open}
+      </p>
+      <p class="asked">
+        <Phrase html={poll.prediction.question} />
+      </p>
+      <Tally poll={poll} />
+    </section>
+  );
+}

@@ -1,0 +1,45 @@
+// A lesson and its run, as those see them who do not drive it alone.
+
+import type { Lesson } from "../lesson/model";
+import { progressOf } from "../lesson/progress";
+import { useRun } from "../live/useRun";
+import { castOf } from "../stage/cast";
+import type { Person } from "./frames";
+import type { SharedRun } from "./SharedRun";
+import type { Seated } from "./seated";
+
+/** A challenge has steps only once it has a worker, and its closing would give the solution away. */
+function asLesson(lesson: Lesson, shared: SharedRun): Lesson {
+  if (!lesson.challenge) return lesson;
+  const { at } = lesson.challenge;
+  const story = [...lesson.blocks.filter((block) => block.first < at), lesson.challenge]
+    .map((part) => part.story)
+    .join("");
+  const steps = shared.ready?.script ?? [];
+  return { ...lesson, steps, blocks: [{ story, first: 0, end: steps.length }], closing: "" };
+}
+
+/** In a pair, each lane bears its owner's name. */
+function namedSessions(lesson: Lesson, people: Person[], you?: Person): Lesson["sessions"] {
+  const owned = people.flatMap((person) => person.sessions ?? []);
+  const names = new Set([...lesson.sessions.map(({ name }) => name), ...owned.sort()]);
+  return [...names].map((name, lane) => {
+    const owner = people.find((person) => person.sessions?.includes(name));
+    return { name, label: owner ? owner.name + (owner.id === you?.id ? " (you)" : "") : lesson.sessions[lane]?.label };
+  });
+}
+
+export function useWatched({ lesson: whole, room }: Seated, shared: SharedRun) {
+  const view = useRun(shared);
+  const lesson = asLesson(whole, shared);
+  return {
+    view,
+    lesson,
+    run: view.shown,
+    cast: castOf(view.run, namedSessions(lesson, room.cast ?? [], room.you)),
+    progress: progressOf(lesson, view.shown),
+    worker: whole.challenge && (shared.ready?.worker ?? whole.challenge.starter),
+  };
+}
+
+export type Watched = ReturnType<typeof useWatched>;
