@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -55,11 +56,13 @@ type run struct {
 	Options
 	*performance
 	backlog []Op
+	removal sync.WaitGroup
 }
 
 // Serve carries out ops until ctx ends or the run cannot go on, and then removes the sandbox.
 func Serve(ctx context.Context, options Options, ops <-chan Op) error {
 	r := &run{Options: options}
+	defer r.removal.Wait()
 	defer r.stop()
 	if r.Scenario == nil {
 		r.Scenario = &scenario.Scenario{}
@@ -125,9 +128,10 @@ func (r *run) start(ctx context.Context, source *scenario.Scenario, worker *stri
 	return r.stage.PublishTables(ctx)
 }
 
+// stop removes the sandbox in the background, so that the first step after a reset need not wait for it.
 func (r *run) stop() {
-	if r.performance != nil {
-		r.close()
+	if r.removal.Wait(); r.performance != nil {
+		r.removal.Go(r.close)
 	}
 }
 
