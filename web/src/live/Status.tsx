@@ -14,11 +14,12 @@ const statusWords = {
 };
 
 export function Status({ view: { status, run, placeInLine, isPaused } }: { view: RunView }) {
+  const isResting = status === "lost" && isPaused;
   const isInLine = placeInLine && status !== "recorded";
   return (
-    <span class="status" data-status={status}>
+    <span class="status" data-status={isResting ? "paused" : status}>
       <span>
-        {isInLine ? "In line" : status === "lost" && isPaused ? "Paused" : statusWords[status]}
+        {isInLine ? "In line" : isResting ? "Paused" : statusWords[status]}
         {(status === "live" || status === "recorded") && <span class="wide"> on PostgreSQL {run.version}</span>}
       </span>
     </span>
