@@ -199,6 +199,7 @@ func TestAtCapacityAVisitorWaitsInLineWithTheRecordedRun(t *testing.T) {
 	waited := third.until("recording")
 	third.expect(waited.last("in_line")["place"], "2")
 	third.expect(strings.Contains(waited.last("recording").text("frames"), `"type":"waiting"`), "true")
+	second.op(frame{"op": "step"})
 	second.conn.Close()
 	third.expect(third.until("in_line").last("in_line")["place"], "1")
 	first.conn.Close()
@@ -210,7 +211,7 @@ func TestAnIdleRunGivesItsSandboxBackAndARoomRebuildsIt(t *testing.T) {
 	stage, _ := openRoom(t, address).watch()
 	stage.send("A", "CREATE TABLE kept AS SELECT 7 AS n")
 	alone := connect(t, address, "")
-	alone.expect(strings.Contains(alone.until("refused").last("refused").text("message", "fatal"), `by replay" true`), "true")
+	alone.expect(alone.until("refused").last("refused").text("fatal", "idle"), "true true")
 	sandboxtest.Eventually(t, "both are given back", func() bool { taken, _ := s.gate.Counts(); return taken == 0 })
 	stage.op(frame{"op": "send", "session": "A", "sql": "TABLE kept", "queue": true})
 	for stage.until("result").last("result").text("rows") != `[["7"]]` {

@@ -55,7 +55,8 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, converse con
 	}
 	ctx, end := context.WithCancelCause(r.Context())
 	out := newOutbox(conn, end)
-	ops := make(chan live.Op)
+	// With room for a few, the reader still notices a client that sends an op and leaves while in line.
+	ops := make(chan live.Op, 4)
 	var tasks sync.WaitGroup
 	tasks.Go(out.run)
 	tasks.Go(func() { end(readOps(ctx, conn, ops)) })

@@ -87,6 +87,7 @@ type Refused struct {
 	Message string `json:"message"`
 	Line    int    `json:"line,omitempty"`
 	Fatal   bool   `json:"fatal,omitempty"`
+	Idle    bool   `json:"idle,omitempty"`
 }
 
 func (r Refused) Error() string { return r.Message }
@@ -94,7 +95,7 @@ func (r Refused) Error() string { return r.Message }
 // RefusalOf is how a client is told of any error.
 func RefusalOf(err error) Refused {
 	refused, _ := errors.AsType[Refused](err)
-	return Refused{Message: err.Error(), Line: refused.Line}
+	return Refused{Message: err.Error(), Line: refused.Line, Idle: errors.Is(err, ErrIdle)}
 }
 
 // Checked compares a step of the scenario with its file.

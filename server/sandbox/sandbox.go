@@ -70,6 +70,7 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 	s.remove = func() {
 		stop()
 		<-s.stopped
+		freeSegment(folder)
 		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
 	}
 	line := p.limits.commandLine(filepath.Join(p.Bin, "postgres"), "-D", folder)

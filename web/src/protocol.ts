@@ -155,4 +155,4 @@ export type Frame =
   | { type: "queue"; queue: Queued[] }
   | { type: "settled" }
   | Markdown
-  | { type: "refused"; message: string; line?: number; fatal?: boolean };
+  | { type: "refused"; message: string; line?: number; fatal?: boolean; idle?: boolean };

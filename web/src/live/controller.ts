@@ -3,9 +3,6 @@ import { emptyRun, fromFrames, isSettled, type Run, reduce, rewind } from "../ru
 import { Connection } from "./connection";
 import { awaitEnd, difference, type Move, movesOf } from "./replay";
 
-/** How the server begins its reason for ending a run that nobody was using. */
-const idleReason = "the sandbox was idle";
-
 export interface Snapshot {
   /** `idle` has no server yet. `lost` had one, and keeps its history. A room's run is never lost, only `reconnecting`. */
   status: "idle" | "starting" | "live" | "replaying" | "lost" | "reconnecting" | "recorded";
@@ -217,7 +214,7 @@ export class Controller {
     if (frame.type === "ready" && this.#snapshot.status !== "recorded") this.#publish({ placeInLine: undefined });
     if (frame.type === "in_line") this.#publish({ placeInLine: frame.place });
     else if (frame.type === "recording") this.#showRecording(fromFrames(frame.frames));
-    else if (frame.type === "refused" && frame.fatal) this.#lose(frame.message);
+    else if (frame.type === "refused" && frame.fatal) this.#lose(frame.message, undefined, frame.idle);
     else if (frame.type === "refused") this.#publish({ notice: frame.message });
     else if (this.#snapshot.status === "live") this.#publish({ run: this.#actual });
   }
@@ -236,11 +233,10 @@ export class Controller {
     return status === "recorded" ? rewind(run, this.rowsWatched) : run;
   }
 
-  #lose(notice = "The connection to the server was lost.", noticeLine?: number): void {
+  #lose(notice = "The connection to the server was lost.", noticeLine?: number, isPaused = false): void {
     this.#connection?.close();
     this.#connection = undefined;
     const run = this.#leaveRecording();
-    const isPaused = notice.startsWith(idleReason);
     this.#publish({ status: "lost", run, pending: false, notice, noticeLine, placeInLine: undefined, isPaused });
   }
 
