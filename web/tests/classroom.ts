@@ -11,11 +11,13 @@ export class Person extends Learner {
   readonly frames: string[] = [];
   readonly whereabouts: Locator;
   readonly dock: Locator;
+  readonly title: Locator;
 
   constructor(page: Page) {
     super(page);
     this.whereabouts = page.locator(".room-bar b");
     this.dock = page.locator(".dock");
+    this.title = page.locator(":is(.story, .brief) h1");
     page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => this.frames.push(String(payload))));
   }
 
@@ -41,7 +43,7 @@ export class Person extends Learner {
     await this.button("Library").click();
     await this.page.getByLabel("Find a scenario").fill(title);
     await this.button(`${mode} : ${title}`).click();
-    await expect(this.page.locator("h1")).toHaveText(title);
+    await expect(this.title).toHaveText(title);
     await expect(this.page.locator(".status[data-status=starting]")).toHaveCount(0);
   }
 }

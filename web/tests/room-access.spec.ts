@@ -66,8 +66,10 @@ test("a learner's page", async ({ classroom }) => {
   await check(learner, "a tally");
   await trainer.button("Pair up").click();
   await learner.button("Raise hand").click();
-  await learner.button("Run your step as A").click();
+  await expect(learner.primary).toHaveText("Run your step as A");
   await learner.step();
+  await learner.primary.click();
+  await expect(learner.primary).toHaveText("Ben’s turn");
   await check(learner, "a pair");
   await trainer.lead("Practise", "Count both");
   await expect(learner.button("Check")).toBeVisible();
@@ -94,7 +96,7 @@ test.describe("with agendas", () => {
     await trainer.page.getByLabel("Find a scenario").fill("deadlock");
     await check(trainer, "the library");
     await trainer.page.setViewportSize(phone);
-    await trainer.button("Show the stage").click();
+    await trainer.button("Hide the desk").click();
     await check(trainer, "the stage");
   });
 });
@@ -122,6 +124,6 @@ test("the projector, at 7:1", async ({ classroom }) => {
   await checkProjector("a poll");
   await trainer.step();
   await trainer.run("A", "SELECT nowhere");
-  await expect(page.getByText("42703")).toBeVisible();
+  await expect(page.locator(".timeline")).toContainText("42703");
   await checkProjector("an error and the locks");
 });

@@ -118,7 +118,7 @@ test("a class follows, votes, forks, pairs and practises", async ({ classroom })
     await trainer.button("Delete the room").click();
     await trainer.button("Delete").click();
     for (const { page } of [trainer, projector, ada])
-      await expect(page.locator("h1")).toHaveText("This room has been deleted");
+      await expect(page.getByRole("heading", { name: "This room has been deleted" })).toBeVisible();
     expect(projector.frames.join()).not.toContain('"board"');
   });
 });
@@ -198,7 +198,7 @@ test.describe("the built-in course", () => {
       await onward.click();
       await expect(current.getByRole("button").first()).toContainText(item.title);
       await expect(ada.whereabouts).toHaveText(places[item.mode]);
-      await expect(ada.page.locator("h1")).toHaveText(await trainer.page.locator("h1").innerText());
+      await expect(ada.title).toHaveText(await trainer.title.innerText());
       const note = (await current.locator(".speaker-notes").innerText()).slice(0, 30);
       expect(note).toHaveLength(30);
       for (const { frames } of [ada, projector]) expect(frames.join()).not.toContain(note);

@@ -30,10 +30,10 @@ export function Desk({ seated, plan, isOutOfReach }: { seated: Seated; plan: Pla
   return (
     <section class="desk" aria-label="Desk">
       <header>
-        <h2 class="room-code">
+        <h1 class="room-code">
           <span class="sr">Room </span>
           {code}
-        </h2>
+        </h1>
         <button type="button" class="pill" aria-keyshortcuts="P" onClick={openProjector}>
           Open projector
         </button>

@@ -16,7 +16,7 @@ export function Trainer({ seated }: { seated: Seated }) {
   const { client, room, lesson, who } = seated;
   const shared = useSharedRun(seated);
   const plan = usePlan(seated);
-  // A narrow window has room for one of the two.
+  // In a narrow window the desk covers the stage.
   const [pane, setPane] = useState<"desk" | "stage">("desk");
   const [hasShortcuts] = usePreference("shortcuts", true);
   useShortcuts({ p: openProjector }, hasShortcuts, () => {});
@@ -30,6 +30,7 @@ export function Trainer({ seated }: { seated: Seated }) {
       return (
         <>
           {answered && !coming && <Answer prediction={answered.prediction} choice={answered.answer ?? -1} />}
+          {answered && coming && <p class="cap last-poll">Last poll</p>}
           {answered && <Tally poll={answered} />}
           {coming && <PollView poll={coming} room={room} />}
         </>
@@ -60,8 +61,8 @@ export function Trainer({ seated }: { seated: Seated }) {
         <button type="button" class="pill" aria-pressed={room.mode === "practise"} onClick={() => move("practise")}>
           Practise
         </button>
-        <button type="button" class="pill narrow" onClick={() => setPane(pane === "desk" ? "stage" : "desk")}>
-          {pane === "desk" ? "Show the stage" : "Show the desk"}
+        <button type="button" class="pill pane-switch" onClick={() => setPane(pane === "desk" ? "stage" : "desk")}>
+          {pane === "desk" ? "Hide the desk" : "Show the desk"}
         </button>
       </div>
       <RoomNotice seated={seated} />

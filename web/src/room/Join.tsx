@@ -14,6 +14,9 @@ export function Join({ client, state }: { client: RoomClient; state: RoomState }
     try {
       await request(roomURL("join"), { nickname });
       await client.connect();
+      if (client.state.who?.learner === false && !client.state.notice) {
+        throw new Error("Your seat is kept in a cookie, which this browser has refused. Allow it, and join again.");
+      }
     } catch (refusal) {
       setFault((refusal as Error).message);
       setSending(false);
