@@ -32,6 +32,8 @@ type commandLine struct {
 	Verify  verifyCommand  `cmd:"" help:"Check that scenarios do what their files say."`
 	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
 	Export  exportCommand  `cmd:"" help:"Verify scenarios, then write a static site and embed.js that play recorded runs."`
+	Spec    specCommand    `cmd:"" help:"Run one of PostgreSQL's isolation specs, or compare many with their expected output."`
+	Import  importCommand  `cmd:"" help:"Write a permutation of an isolation spec as a scenario."`
 }
 
 func main() { os.Exit(run()) }

@@ -87,7 +87,7 @@ func (p *Pool) startBorrowed(ctx context.Context) (*Sandbox, error) {
 			p.noteLeftover(fmt.Errorf("the scratch database %s could not be dropped; drop it yourself: %w", name, err))
 		}
 	}
-	if err := s.connectObserver(ctx); err != nil {
+	if err := s.connectObserver(ctx, Database); err != nil {
 		s.Close()
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type Options struct {
 	Limits  Limits
 	// Superuser makes the learner one. It is for trusted files.
 	Superuser bool
+	// ForSpecs gives servers as PostgreSQL's own isolation tests expect them. A stage cannot play on those.
+	ForSpecs bool
 	// URL names a running server to borrow scratch databases from, instead of starting any.
 	URL string
 	// Spares is how many servers are kept started ahead.
@@ -35,6 +37,7 @@ type Pool struct {
 	template    template
 	lender      *lender
 	isSuperuser bool
+	profile     profile
 	limits      Limits
 
 	life   context.Context
@@ -53,7 +56,7 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits}
+	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
 	var err error
 	if options.URL != "" {
 		p.lender, p.Installation, err = borrow(ctx, options.URL)
@@ -80,7 +83,7 @@ func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
 	if p.workspace, err = newWorkspace(p.user); err != nil {
 		return err
 	}
-	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, bootstrap(options.Superuser)); err != nil {
+	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, bootstrap(options.Superuser, p.profile.database)); err != nil {
 		return errors.Join(err, p.workspace.remove())
 	}
 	return nil

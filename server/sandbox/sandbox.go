@@ -61,7 +61,7 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 	folder := filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
 	ctx, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
-	if err := slices.Concat(p.template, configuration(p.Installation, folder)).write(folder, p.user); err != nil {
+	if err := slices.Concat(p.template, configuration(p.Installation, folder, p.profile.settings)).write(folder, p.user); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
 	}
 	life, stop := context.WithCancel(p.life)
@@ -83,7 +83,7 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 	var err error
 	select {
 	case <-s.log.ready:
-		if err = s.connectObserver(ctx); p.limits.AreSet() {
+		if err = s.connectObserver(ctx, p.profile.database); p.limits.AreSet() {
 			s.reniceServer(visitorNiceness)
 		}
 	case <-s.stopped:
@@ -109,8 +109,8 @@ func (s *Sandbox) overSocket(role, database string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
-func (s *Sandbox) connectObserver(ctx context.Context) error {
-	config, err := s.connection(observerRole, Database)
+func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
+	config, err := s.connection(observerRole, database)
 	if err != nil {
 		return err
 	}

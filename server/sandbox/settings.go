@@ -51,8 +51,8 @@ default_text_search_config = 'pg_catalog.english'
 // The socket's folder is private, and the superuser cannot log in at all.
 const accessRules = "local all " + learnerRole + "," + observerRole + " trust\n"
 
-func configuration(install Installation, folder string) template {
-	settings := serverSettings + `unix_socket_directories = '"` + strings.NewReplacer(`'`, `''`, `"`, `""`, `\`, `\\`).Replace(folder) + "\"'\n"
+func configuration(install Installation, folder, settings string) template {
+	settings += `unix_socket_directories = '"` + strings.NewReplacer(`'`, `''`, `"`, `""`, `\`, `\\`).Replace(folder) + "\"'\n"
 	if install.Major >= 18 {
 		settings += "io_method = sync\n"
 	}

@@ -20,16 +20,16 @@ var initdbArgs = []string{"--username=postgres", "--auth=reject", "--encoding=UT
 // bootstrapStep is run in single-user mode, one statement to a line.
 type bootstrapStep struct{ database, sql string }
 
-func bootstrap(isSuperuser bool) []bootstrapStep {
+func bootstrap(isSuperuser bool, database string) []bootstrapStep {
 	// The observer must be able to read whatever the learner makes.
 	rank := map[bool]string{true: "SUPERUSER", false: "NOSUPERUSER"}[isSuperuser]
 	return []bootstrapStep{
 		{"postgres", `
 CREATE ROLE learner LOGIN ` + rank + `
 CREATE ROLE lockstep_observer LOGIN CREATEDB ` + rank + ` IN ROLE learner, pg_signal_backend
-CREATE DATABASE lockstep OWNER learner
+CREATE DATABASE ` + database + ` OWNER learner
 `},
-		{Database, `
+		{database, `
 ALTER DATABASE template0 IS_TEMPLATE false
 ALTER DATABASE template1 IS_TEMPLATE false
 DROP DATABASE template0

@@ -34,6 +34,10 @@ type (
 )
 
 func dial(ctx context.Context, config *pgconn.Config, post func(any)) (*conn, error) {
+	return dialFor(ctx, config, &reader{post: post})
+}
+
+func dialFor(ctx context.Context, config *pgconn.Config, r *reader) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectDeadline)
 	defer cancel()
 	c := &conn{done: make(chan struct{})}
@@ -61,9 +65,10 @@ func dial(ctx context.Context, config *pgconn.Config, post func(any)) (*conn, er
 		return nil, errors.Join(err, c.handle.Close(ctx))
 	}
 	c.pid, c.wire = hijacked.PID, hijacked.Conn
+	r.conn = c
 	go func() {
 		defer close(c.done)
-		(&reader{conn: c, post: post}).run()
+		r.run()
 	}()
 	return c, nil
 }

@@ -33,6 +33,8 @@ type reader struct {
 	fatal  *Error
 	// These count since the last ReadyForQuery.
 	bytes, notices int
+	// isVerbatim is true for a Line's reader.
+	isVerbatim bool
 }
 
 func (r *reader) run() {
@@ -54,6 +56,9 @@ func (r *reader) run() {
 }
 
 func (r *reader) read(message pgproto3.BackendMessage) {
+	if r.isVerbatim && r.readVerbatim(message) {
+		return
+	}
 	switch m := message.(type) {
 	case *pgproto3.RowDescription:
 		r.result = Result{IsTable: true}
@@ -106,7 +111,7 @@ func (r *reader) addRow(values [][]byte) {
 	for _, value := range values {
 		size += len(value)
 	}
-	if !r.admit(size) {
+	if r.isVerbatim && !r.admitVerbatim(size+cellBytes*len(values)) || !r.isVerbatim && !r.admit(size) {
 		return
 	}
 	row := make([]*string, len(values))

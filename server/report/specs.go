@@ -1,0 +1,53 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"lockstep/server/spec"
+)
+
+// Specs reports how isolation specs compared with their expected files.
+type Specs struct {
+	Out         io.Writer
+	IsSuperuser bool
+	tally       Tally
+}
+
+// Add prints one spec's verdict.
+func (r *Specs) Add(verdict spec.Verdict) {
+	path := inert(verdict.Path)
+	if verdict.Passed() {
+		r.tally.Passed++
+		fmt.Fprintf(r.Out, "%s    %s\n", green("ok"), path)
+		return
+	}
+	if r.tally.Failed++; verdict.IsInvalid {
+		r.tally.Invalid++
+	}
+	message := "the output is not what is expected"
+	if fault, ok := errors.AsType[*spec.Fault](verdict.Err); ok {
+		path, message = fmt.Sprintf("%s:%d", path, fault.Line), fault.Advised()
+	} else if verdict.Err != nil {
+		message = verdict.Err.Error()
+	} else if !r.IsSuperuser && strings.Contains(verdict.Diff, "\n+ERROR:  permission denied") {
+		message += "; it may need --superuser"
+	}
+	fmt.Fprintf(r.Out, "%s %s\n", bold(path+":"), inert(message))
+	for _, line := range shownLines(verdict.Diff) {
+		if strings.HasPrefix(line, "-") {
+			line = red(line)
+		} else if strings.HasPrefix(line, "+") {
+			line = green(line)
+		}
+		fmt.Fprintln(r.Out, "    "+line) // spaces at the end count here, so they stay
+	}
+}
+
+// Finish prints the last line.
+func (r *Specs) Finish() Tally {
+	fmt.Fprintf(r.Out, "%d passed, %d failed\n", r.tally.Passed, r.tally.Failed)
+	return r.tally
+}
