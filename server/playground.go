@@ -27,6 +27,7 @@ type reading struct {
 func (s *Server) routePlayground(mux *http.ServeMux) {
 	mux.Handle("GET /play", withPageHeaders(servePlayground))
 	mux.Handle("POST /play/parse", withPageHeaders(s.serveReading))
+	mux.Handle("POST /play/spec", withPageHeaders(serveSpecReading))
 }
 
 func servePlayground(w http.ResponseWriter, r *http.Request) {

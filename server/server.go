@@ -214,5 +214,6 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("/", gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(pages)))
 	mux.HandleFunc("GET /ws", s.whileReady(s.socketFor(s.alone(monitor.Alone, live.Serve))))
 	mux.HandleFunc("GET /ws/orders", s.whileReady(s.socketFor(s.alone(monitor.Search, live.Explore))))
+	mux.HandleFunc("GET /ws/spec", s.whileReady(s.socketFor(s.importSpec)))
 	return s.mounted(s.withProbes(s.checkHost(mux)))
 }

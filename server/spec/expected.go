@@ -60,7 +60,7 @@ type Verdict struct {
 	Diff string
 }
 
-// Passed reports whether the spec ran to its end, and printed one of its expected files.
+// Passed reports whether the spec ran as far as isolationtester would, and printed one of its expected files.
 func (v Verdict) Passed() bool { return v.Err == nil && v.Diff == "" }
 
 type expectation struct{ path, text string }
@@ -145,7 +145,11 @@ func (runner Runner) work(ctx context.Context, queue <-chan *comparison) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		c.verdict <- Verdict{Path: c.path, Err: err, Diff: c.closestDifference(decode(out.text.Bytes()))}
+		verdict := Verdict{Path: c.path, Err: err, Diff: c.closestDifference(decode(out.text.Bytes()))}
+		if fault, ok := errors.AsType[*Fault](err); ok && fault.isInOutput && verdict.Diff == "" {
+			verdict.Err = nil
+		}
+		c.verdict <- verdict
 		if err != nil || c.spec.mentions(leavesUnseenTraces.MatchString) {
 			servers.discard()
 		}
@@ -162,7 +166,8 @@ func (c *comparison) closestDifference(printed string) string {
 	for _, e := range c.expected {
 		diffs = append(diffs, difference(e, printed))
 	}
-	return slices.MinFunc(diffs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	changes := func(diff string) int { return strings.Count(diff, "\n-") + strings.Count(diff, "\n+") }
+	return slices.MinFunc(diffs, func(a, b string) int { return cmp.Compare(changes(a), changes(b)) })
 }
 
 // difference leaves out what lies far past the first line that differs.

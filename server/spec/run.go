@@ -158,7 +158,7 @@ func (r *run) permutation(ctx context.Context, permutation Permutation) error {
 func (r *run) setUp(ctx context.Context, c *connection, block *Block) error {
 	answer, err := r.aside(ctx, c, block, "setup")
 	if err == nil && answer.hasFailed {
-		return &Fault{Line: block.Line, Message: "setup failed: " + answer.cause(), NeedsSuperuser: answer.code == insufficientPrivilege}
+		return &Fault{Line: block.Line, Message: "setup failed: " + answer.cause(), NeedsSuperuser: answer.code == insufficientPrivilege, isInOutput: true}
 	}
 	return err
 }

@@ -42,7 +42,7 @@ func (r *run) schedule(ctx context.Context, permutation Permutation) error {
 		return err
 	}
 	fmt.Fprintln(r.out, "failed to complete permutation due to mutually-blocking steps")
-	return faultAt(r.waiting[0].Line, "the markers of %s hold them back for ever; remove one", namesOf(r.waiting))
+	return faultAt(r.waiting[0].Line, "the markers of %s hold them back for ever; remove one", namesOf(r.waiting)).inOutput()
 }
 
 func namesOf(launches []*launch) string {
@@ -81,7 +81,7 @@ func (r *run) take(ctx context.Context, turn Turn) (err error) {
 	c := r.sessions[turn.Session]
 	if c.isClosed {
 		fmt.Fprintf(r.out, "failed to send query for step %s: %s\n", turn.Name, noConnection)
-		return faultAt(turn.Line, "step %s cannot be sent, since the connection of session %s has ended", turn.Name, turn.Session.Name)
+		return faultAt(turn.Line, "step %s cannot be sent, since the connection of session %s has ended", turn.Name, turn.Session.Name).inOutput()
 	}
 	if err := r.keepApart(ctx, turn.Block); err != nil {
 		return err

@@ -82,6 +82,13 @@ type Fault struct {
 	Printed string `json:"-"`
 	// NeedsSuperuser is true if PostgreSQL refused a setup for want of a privilege.
 	NeedsSuperuser bool `json:"-"`
+	// isInOutput is true if isolationtester stops here too, with words that an expected file can hold.
+	isInOutput bool
+}
+
+func (f *Fault) inOutput() *Fault {
+	f.isInOutput = true
+	return f
 }
 
 // Advised is the message for the command line.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"lockstep/server/sandbox"
 	"lockstep/server/scenario"
@@ -126,6 +127,9 @@ func (t *translation) addLane(session *Session) string {
 func (t *translation) statements(source task) (statements []string) {
 	if source.Block == nil {
 		return nil
+	}
+	if !utf8.ValidString(source.SQL) {
+		t.refuse(source.Line, "%s is not UTF-8 text; save the file as UTF-8", source.what)
 	}
 	inputs, fault := script.SplitStatements(scenario.WithUnixLineEnds(source.SQL))
 	if fault != nil {

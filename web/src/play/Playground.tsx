@@ -14,10 +14,12 @@ import { Lanes } from "./Lanes";
 import { MarkdownEditor } from "./MarkdownEditor";
 import type { Reading } from "./reading";
 import { SessionTools } from "./Sessions";
+import { SpecDialog } from "./SpecDialog";
 import { exampleScenario } from "./Starters";
 import { Tools } from "./Tools";
 import { useOrders } from "./useOrders";
 import { usePlayground } from "./usePlayground";
+import { useSpec } from "./useSpec";
 import { Visit } from "./Visit";
 
 interface Props {
@@ -49,6 +51,7 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
   const { view, state, cast, steered } = play;
   const { lesson } = steered;
   const orders = useOrders(play);
+  const spec = useSpec(drafting);
   const [isRaw, setRaw] = usePreference("raw", false);
   const [areLocksOpen, setLocksOpen] = useState(false);
   const vocabulary = { commands, tables: worldOf(view.run).tables.map(({ name }) => name) };
@@ -149,7 +152,24 @@ export function Playground({ arrival, controller, commands, toolbar }: Props) {
             Try every order
           </button>
         )}
+        {spec.isOffered && (
+          <button type="button" class="link" onClick={spec.open}>
+            {spec.label}
+          </button>
+        )}
       </MarkdownEditor>
+      {spec.isOpen && (
+        <SpecDialog
+          spec={draft.spec}
+          replacesWork={spec.replacesWork}
+          onChange={(spec) => change({ spec })}
+          onScenario={(markdown) => {
+            spec.show(markdown);
+            if (pane === "sessions") setPane("markdown");
+          }}
+          onClose={spec.close}
+        />
+      )}
       {pane === "story" &&
         (lesson ? (
           <Story lesson={{ ...lesson, title: lesson.title || "Untitled" }} progress={state.progress} cast={cast} />

@@ -3,6 +3,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Move } from "../live/replay";
 import type { Source } from "./reading";
+import type { Spec } from "./spec";
 
 /** A draft of another shape gets another key, so that no version misreads or overwrites another's. */
 const key = "lockstep.play.v1";
@@ -17,6 +18,8 @@ export interface Draft extends Source {
   typed: [session: string, text: string][];
   history: [session: string, entries: string[]][];
   lastRun?: Source & { moves: Move[] };
+  /** The isolation spec that was last pasted or dropped. */
+  spec?: Spec;
 }
 
 export const emptyDraft: Draft = { markdown: "", part: 1, sessions: ["A", "B"], typed: [], history: [] };
@@ -33,13 +36,14 @@ const isSource = ({ markdown, part }: Source) => isText(markdown) && Number.isIn
 
 /** Throws for some of what is no draft. */
 function isDraft(draft: Draft): boolean {
-  const { sessions, typed, history, lastRun } = draft;
+  const { sessions, typed, history, lastRun, spec } = draft;
   return (
     isSource(draft) &&
     sessions.length >= 2 &&
     sessions.every(isText) &&
     typed.every(([, text]) => isText(text)) &&
     history.every(([, entries]) => entries.every(isText)) &&
+    (!spec || (isText(spec.name) && isText(spec.text) && Number.isInteger(spec.permutation))) &&
     (!lastRun || (isSource(lastRun) && Array.isArray(lastRun.moves)))
   );
 }
