@@ -135,7 +135,7 @@ test("code can be copied, and a wide table scrolled by keyboard", async ({ page,
   );
   await page.goto("/learn/help/symptoms");
   const table = page.getByRole("group", { name: "Table" });
-  await link(page, "Search").press("Tab");
+  await page.locator("main .cap a").press("Tab");
   await expect(table).toBeFocused();
   await page.keyboard.press("ArrowRight");
   await expect.poll(() => table.evaluate((box) => box.scrollLeft)).toBeGreaterThan(0);
