@@ -80,7 +80,7 @@ func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
 	if p.Installation, err = findInstallation(ctx, options, p.user); err != nil {
 		return err
 	}
-	if p.workspace, err = newWorkspace(p.user); err != nil {
+	if p.workspace, err = newWorkspace(p.user, p.profile.folder); err != nil {
 		return err
 	}
 	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, bootstrap(options.Superuser, p.profile.database)); err != nil {

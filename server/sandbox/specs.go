@@ -1,6 +1,11 @@
 package sandbox
 
-import "context"
+import (
+	"context"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // SpecDatabase is the main database of a server for specs. PostgreSQL's test driver names it so.
 const SpecDatabase = "isolation_regression"
@@ -25,6 +30,7 @@ dynamic_shared_memory_type = mmap
 fsync = off
 full_page_writes = off
 wal_init_zero = off
+max_wal_size = 256MB
 jit = off
 
 log_min_messages = log
@@ -43,13 +49,29 @@ default_text_search_config = 'pg_catalog.english'
 `
 
 // profile is what differs between the servers of scenarios and those of specs.
-type profile struct{ database, settings string }
+type profile struct{ database, settings, folder string }
 
 func profileFor(options Options) profile {
 	if options.ForSpecs {
-		return profile{SpecDatabase, specSettings}
+		return profile{SpecDatabase, specSettings, specFolder()}
 	}
-	return profile{Database, serverSettings}
+	return profile{Database, serverSettings, os.TempDir()}
+}
+
+const (
+	memoryFolder = "/dev/shm"
+	// roomInMemory is far more than a suite needs, and far more than a container's default.
+	roomInMemory = 4 << 30
+)
+
+// specFolder prefers memory, since specs make and drop tables by the thousand.
+func specFolder() string {
+	var space unix.Statfs_t
+	if os.Getenv("TMPDIR") == "" && unix.Access(memoryFolder, unix.W_OK) == nil &&
+		unix.Statfs(memoryFolder, &space) == nil && space.Bavail*uint64(space.Bsize) >= roomInMemory {
+		return memoryFolder
+	}
+	return os.TempDir()
 }
 
 // AddStandardDatabases gives a server for specs the three databases that initdb makes. They are left out

@@ -22,8 +22,8 @@ type workspace struct {
 	lock *os.File
 }
 
-func newWorkspace(user account) (*workspace, error) {
-	base, err := filepath.Abs(os.TempDir())
+func newWorkspace(user account, base string) (*workspace, error) {
+	base, err := filepath.Abs(base)
 	if err != nil || len(base) > maxBaseLength || !user.canEnter(base) {
 		base = "/tmp"
 	}

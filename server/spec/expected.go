@@ -99,7 +99,7 @@ func (c *comparison) load(folder string) (err error) {
 }
 
 // CompareAll runs the specs in parallel, the longest first, and holds each to its expected files in folder.
-// It reports them in the order of paths.
+// It reports them in the order of paths. It lowers GOMAXPROCS meanwhile, so it is for a process that does nothing else.
 func (runner Runner) CompareAll(ctx context.Context, folder string, paths []string, report func(Verdict)) error {
 	var all, runnable []*comparison
 	for _, path := range paths {
@@ -118,7 +118,10 @@ func (runner Runner) CompareAll(ctx context.Context, folder string, paths []stri
 	}
 	close(queue)
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(2*runtime.GOMAXPROCS(0), maxServers) { // a spec spends much of its time waiting
+	cores := runtime.GOMAXPROCS(0)
+	// The servers do the work. More threads here would only spin and wake each other, on the servers' cores.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(1, cores/4)))
+	for range min(2*cores, maxServers) { // a spec spends much of its time waiting
 		group.Go(func() error { return runner.work(ctx, queue) })
 	}
 	for _, c := range all {

@@ -21,6 +21,9 @@ type Switchboard struct {
 // NewSwitchboard watches box. The caller closes the switchboard, and then box.
 func NewSwitchboard(ctx context.Context, box *sandbox.Sandbox) (*Switchboard, error) {
 	b := &Switchboard{box: box, inbox: newInbox()}
+	if _, err := box.Observer.Exec(ctx, "SET plan_cache_mode = force_generic_plan"); err != nil {
+		return nil, err
+	}
 	// A query that has run once still works when the lock table is full.
 	_, err := b.ask(ctx, []uint32{0})
 	return b, err
