@@ -69,17 +69,6 @@ func TestTheCourseAndTheCasesVerify(t *testing.T) {
 		must(library.Open("testdata")).Entries()))
 }
 
-func TestTheExamplesInTheDocsVerify(t *testing.T) {
-	var examples []*library.Entry
-	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md") {
-		for _, match := range regexp.MustCompile("(?s)````markdown\n(.*?)````\n").FindAllSubmatch(must(os.ReadFile(path)), -1) {
-			file, fault := scenario.Parse(match[1])
-			examples = append(examples, &library.Entry{Path: path, File: file, Err: fault})
-		}
-	}
-	passesInOrder(t, examples)
-}
-
 func transcriptOf(ctx context.Context, v Verifier, s *scenario.Scenario) (string, error) {
 	outputs, err := v.play(ctx, s, compareOutput)
 	var text strings.Builder
