@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -42,23 +41,6 @@ func (l Limits) commandLine(program ...string) []string {
 	const kibPerMiB, blocksPerMiB = 1024, 2048
 	script := fmt.Sprintf(`ulimit -c 0; ulimit -d %d; ulimit -f %d; exec "$0" "$@"`, l.MemoryMiB*kibPerMiB, l.FileMiB*blocksPerMiB)
 	return append([]string{"/bin/sh", "-c", script}, program...)
-}
-
-// IsOverQuota measures the folder, which takes about a millisecond.
-func (s *Sandbox) IsOverQuota() bool {
-	// An empty file costs an inode, and so counts too.
-	const leastFileBytes = 4096
-	var total int64
-	_ = filepath.WalkDir(s.folder, func(_ string, item fs.DirEntry, err error) error {
-		if err != nil {
-			return nil //nolint:nilerr // files come and go as we walk
-		}
-		if info, err := item.Info(); err == nil {
-			total += max(info.Size(), leastFileBytes)
-		}
-		return nil
-	})
-	return total > int64(s.Limits.DiskMiB)<<20
 }
 
 // Yield lowers the CPU priority of the backends that start from now on.

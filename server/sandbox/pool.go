@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/time/rate"
 )
 
 // Options say which PostgreSQL to run, and how.
@@ -39,6 +41,7 @@ type Pool struct {
 	isSuperuser bool
 	profile     profile
 	limits      Limits
+	measures    *rate.Limiter
 
 	life   context.Context
 	end    context.CancelFunc
@@ -57,6 +60,7 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 		options.Progress = io.Discard
 	}
 	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
+	p.measures = rate.NewLimiter(measuresPerSecond, measuresPerSecond)
 	var err error
 	if options.URL != "" {
 		p.lender, p.Installation, err = borrow(ctx, options.URL)

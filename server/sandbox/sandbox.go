@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -34,6 +35,7 @@ type Sandbox struct {
 
 	connection func(role, database string) (*pgx.ConnConfig, error)
 	folder     string
+	measures   *rate.Limiter
 	log        *serverLog
 	stopped    chan struct{}
 	exit       error
@@ -65,7 +67,7 @@ func (p *Pool) start(ctx context.Context) (*Sandbox, error) {
 		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
 	}
 	life, stop := context.WithCancel(p.life)
-	s := &Sandbox{Installation: p.Installation, Limits: p.limits, folder: folder, log: newServerLog(), stopped: make(chan struct{})}
+	s := &Sandbox{Installation: p.Installation, Limits: p.limits, folder: folder, measures: p.measures, log: newServerLog(), stopped: make(chan struct{})}
 	s.connection = s.overSocket
 	s.remove = func() {
 		stop()

@@ -13,8 +13,6 @@ const (
 	hogAfter = 500 * time.Millisecond
 	// escalation is how long a statement has to obey a cancel, and then a terminate.
 	escalation = 2 * time.Second
-	// diskCheckEvery is in running time, since only a running statement can fill the disk.
-	diskCheckEvery = 100 * time.Millisecond
 	// heartbeat is how often a waiter is looked at: it may catch its own timeout and run on, in silence.
 	heartbeat = 2 * time.Second
 )
@@ -31,14 +29,8 @@ const (
 	terminated
 )
 
-// diskMeter measures a sandbox's folder after each stretch of running time.
-type diskMeter struct{ unchecked time.Duration }
-
-func (m *diskMeter) charge(box *sandbox.Sandbox, ran time.Duration) error {
-	if m.unchecked += ran; m.unchecked < diskCheckEvery || !box.Limits.AreSet() {
-		return nil
-	}
-	if m.unchecked = 0; box.IsOverQuota() {
+func chargeDisk(meter *sandbox.DiskMeter, box *sandbox.Sandbox, ran time.Duration) error {
+	if meter.IsOverQuota(box, ran) {
 		return Overrun(fmt.Sprintf("this sandbox has filled its %d MiB of disk, so it was stopped; start over with less data", box.Limits.DiskMiB))
 	}
 	return nil
@@ -63,7 +55,7 @@ func (s *Stage) enforceLimits(ctx context.Context) error {
 			continue
 		}
 		current.ran += stretch
-		if err := s.disk.charge(s.box, stretch); err != nil {
+		if err := chargeDisk(&s.disk, s.box, stretch); err != nil {
 			return err
 		}
 		if err := s.restrain(ctx, target); err != nil {

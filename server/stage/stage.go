@@ -43,7 +43,7 @@ type Stage struct {
 	settled     bool
 	poll        poll
 	heartbeatAt time.Time
-	disk        diskMeter
+	disk        sandbox.DiskMeter
 	outputBytes int
 	observer
 	published published

@@ -13,7 +13,7 @@ type Stagehand struct {
 	inbox       *inbox
 	transaction ready
 	box         *sandbox.Sandbox
-	disk        diskMeter
+	disk        sandbox.DiskMeter
 }
 
 // SQLError is a statement of a stagehand that PostgreSQL refused.
@@ -37,7 +37,7 @@ func NewStagehand(ctx context.Context, box *sandbox.Sandbox) (*Stagehand, error)
 // Run sends one query and returns its last result. An error of PostgreSQL's is an *SQLError.
 func (h *Stagehand) Run(ctx context.Context, sql string) (result Result, err error) {
 	h.conn.query(sql)
-	for tick := time.Tick(diskCheckEvery); ; {
+	for tick := time.Tick(sandbox.MeasureEvery); ; {
 		start := time.Now()
 		select {
 		case <-h.inbox.stirred:
@@ -45,7 +45,7 @@ func (h *Stagehand) Run(ctx context.Context, sql string) (result Result, err err
 		case <-ctx.Done():
 			return result, context.Cause(ctx)
 		}
-		if overrun := h.disk.charge(h.box, time.Since(start)); overrun != nil {
+		if overrun := chargeDisk(&h.disk, h.box, time.Since(start)); overrun != nil {
 			return result, overrun
 		}
 		for _, letter := range h.inbox.take() {

@@ -1,0 +1,28 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/time/rate"
+)
+
+func TestDiskIsMeasuredInTurnAndOutOfTurnWhenOverdue(t *testing.T) {
+	const turns = 1
+	full := &Sandbox{Limits: Limits{DiskMiB: 1}, folder: t.TempDir(), measures: rate.NewLimiter(0, turns)}
+	must(0, os.WriteFile(filepath.Join(full.folder, "table"), make([]byte, 2<<20), 0o600))
+	var meter DiskMeter
+	if meter.IsOverQuota(full, MeasureEvery-1) {
+		t.Error("measured before it was due")
+	}
+	if !meter.IsOverQuota(full, 1) {
+		t.Error("not measured in its turn")
+	}
+	if meter.IsOverQuota(full, longestUnmeasured-1) {
+		t.Error("measured with no turn left")
+	}
+	if !meter.IsOverQuota(full, 1) {
+		t.Error("not measured when overdue")
+	}
+}
