@@ -80,13 +80,17 @@ func BenchmarkVerifyDocs(b *testing.B) {
 				}
 			}
 			docs := docsWith(b, files)
-			var cpu time.Duration
-			for b.Loop() {
+			verify := func() time.Duration {
 				cmd := exec.CommandContext(b.Context(), binary, "verify", docs)
 				if status, output := outcome(cmd); status != 0 || !strings.Contains(output, "10 passed, 0 failed") {
 					b.Fatal(output)
 				}
-				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+				return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			}
+			verify() // the first run makes the template
+			var cpu time.Duration
+			for b.Loop() {
+				cpu += verify()
 			}
 			// This includes PostgreSQL's, and depends less on what else the machine does.
 			b.ReportMetric(float64(cpu.Milliseconds())/float64(b.N), "cpu-ms/op")
