@@ -60,6 +60,8 @@ test("a pasted spec opens as the chosen permutation, which runs and verifies", a
 });
 
 test("a dropped file may be UTF-16, and says that it replaces the editor's text", async ({ page, player }) => {
+  // However slow the machine, the editor takes the typing and the replacing to be at one moment.
+  await page.clock.setFixedTime(new Date());
   await player.open();
   await player.editor.pressSequentially("My own notes.");
   await drop(page, "seats.spec", Buffer.from(`\ufeff${seats.replaceAll("\n", "\r\n")}`, "utf16le"));

@@ -1,4 +1,4 @@
-import { history, historyKeymap, standardKeymap } from "@codemirror/commands";
+import { history, historyKeymap, isolateHistory, standardKeymap } from "@codemirror/commands";
 import { Annotation, type Extension } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -74,7 +74,8 @@ export function replaceText(view: EditorView, text: string, isFromOutside = fals
   view.dispatch({
     changes: { from: 0, to: view.state.doc.length, insert },
     selection: { anchor: insert.length },
-    annotations: fromOutside.of(isFromOutside),
+    // Or one undo would also take back what was typed just before or after.
+    annotations: [fromOutside.of(isFromOutside), isolateHistory.of("full")],
   });
 }
 
