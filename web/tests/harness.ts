@@ -61,7 +61,8 @@ export function watchForFaults(page: Page, faults: string[], isExpected: (messag
   page.on("websocket", (socket) => checkHost(socket.url()));
   page.on("pageerror", (error) => faults.push(String(error.stack)));
   page.on("console", (message) => {
-    if (message.type() === "error" && !isExpected(message)) faults.push(message.text());
+    if (message.type() === "error" && !isExpected(message))
+      faults.push(`${message.text()} at ${message.location().url}`);
   });
 }
 

@@ -102,7 +102,8 @@ export const generators = {
     const project = join(folder, `${name}-project`);
     cpSync(join(docs, "lockstep"), join(project, "static/lockstep"), { recursive: true });
     const markdown = readFileSync(join(docs, "stock.md"), "utf8").replaceAll("```lockstep", "```sql lockstep");
-    write(join(project, "content/stock.md"), markdown);
+    write(join(project, "content/stock/index.md"), markdown);
+    cpSync(join(docs, "lamp.svg"), join(project, "content/stock/lamp.svg"));
     write(
       join(project, "layouts/_default/single.html"),
       `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>{{ .Title }}</title>
