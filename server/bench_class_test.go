@@ -47,9 +47,9 @@ func megabytesOf(root int) float64 {
 	return float64(total) * 1024 / 1e6
 }
 
-// stepEverySecond plays the tour, with the learners spread evenly over the second.
-func stepEverySecond(learners []*client) timings {
-	steps, start := len(tourOnly().Entries()[0].File.Scenarios[0].Steps), time.Now()
+// stepEverySecond plays the rest of the tour, with the learners spread evenly over the second.
+func stepEverySecond(learners []*client, done int) timings {
+	steps, start := len(tourOnly().Entries()[0].File.Scenarios[0].Steps)-done, time.Now()
 	return each(len(learners), func(i int, own *timings) {
 		c := learners[i]
 		for step := range steps {
@@ -61,32 +61,41 @@ func stepEverySecond(learners []*client) timings {
 	})
 }
 
-func arrive(b *testing.B, address string, count int) ([]*client, timings) {
+func arrive(b *testing.B, address string, count, steps int) ([]*client, timings) {
 	learners := make([]*client, count)
 	return learners, each(count, func(i int, own *timings) {
 		own.time(func() {
 			learners[i] = connect(b, address, "tables=1&scenario=tour")
 			learners[i].until("ready")
+			for range steps {
+				learners[i].expect(learners[i].step().last("checked")["matches"], "true")
+			}
 		})
 	})
 }
 
 // LOCKSTEP_BENCH_LEARNERS sets the size of the class. Memory includes Lockstep and the clients.
+// The tour's first two steps each start a backend, which costs several times what a later step does.
 func BenchmarkClass(b *testing.B) {
+	b.Run("start on arrival", func(b *testing.B) { benchClass(b, 2) })
+	b.Run("start together", func(b *testing.B) { benchClass(b, 0) })
+}
+
+func benchClass(b *testing.B, stepsOnArrival int) {
 	size := succeed(strconv.Atoi(cmp.Or(os.Getenv("LOCKSTEP_BENCH_LEARNERS"), "300")))
 	address, _ := benchServer(b, Limits{Sandboxes: size + 1})
 	for b.Loop() {
-		first, _ := arrive(b, address, 1)
-		b.ReportMetric(stepEverySecond(first).ms(100), "alone-max-ms")
+		first, _ := arrive(b, address, 1, stepsOnArrival)
+		b.ReportMetric(stepEverySecond(first, stepsOnArrival).ms(100), "alone-max-ms")
 		first[0].conn.Close()
 
-		learners, arrivals := arrive(b, address, min(30, size))
+		learners, arrivals := arrive(b, address, min(30, size), stepsOnArrival)
 		b.ReportMetric(arrivals.ms(100), "30-arrive-ms")
 		for len(learners) < size {
-			more, _ := arrive(b, address, min(30, size-len(learners)))
+			more, _ := arrive(b, address, min(30, size-len(learners)), stepsOnArrival)
 			learners = append(learners, more...)
 		}
-		steps := stepEverySecond(learners)
+		steps := stepEverySecond(learners, stepsOnArrival)
 		b.ReportMetric(steps.ms(50), "median-ms")
 		b.ReportMetric(steps.ms(99), "p99-ms")
 		b.ReportMetric(megabytesOf(os.Getpid())/float64(size), "MB-each")
