@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	pingInterval  = 20 * time.Second
+	pingInterval = 20 * time.Second
+	// beatInterval is for a page, which cannot see pings.
+	beatInterval  = 2 * time.Second
 	writeDeadline = 20 * time.Second
 	// closeDeadline bounds the frames that are still to go when a run ends.
 	closeDeadline  = time.Second
@@ -71,15 +73,21 @@ func (o *outbox) finish(ctx context.Context) {
 	_ = o.conn.Close() // which also ends a write that is stuck
 }
 
-func (o *outbox) run() {
+func (o *outbox) run(hasBeats bool) {
 	defer close(o.closed)
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
+	var beats <-chan time.Time
+	if hasBeats {
+		beats = time.Tick(beatInterval)
+	}
 	for {
 		var err error
 		select {
 		case <-o.hasFrames:
 			err = o.flush()
+		case <-beats:
+			o.send(protocol.Beat{})
 		case <-ping.C:
 			err = o.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeDeadline))
 		case <-o.finished:

@@ -73,11 +73,8 @@ func watchRun(ctx context.Context, m memberSocket) error {
 // exploreInRoom searches the room's scenario. The server itself tells the room who has passed a challenge.
 func (s *Server) exploreInRoom(ctx context.Context, m memberSocket) error {
 	subject := m.room.CurrentSubject()
-	options := live.Options{IsFixed: true, Send: func(event protocol.Frame) {
-		if explored, isOver := event.(protocol.Explored); isOver {
-			_ = m.room.NoteCheck(m.visitor, subject, explored.Holds) // the learner is told their verdict even so
-		}
-		m.send(event)
+	options := live.Options{IsFixed: true, Send: m.send, OnCheck: func(check protocol.Check) {
+		_ = m.room.NoteCheck(m.visitor, subject, check) // the learner is told their verdict even so
 	}}
 	options.Scenario, _ = s.findSubject(subject)
 	return s.withSlot(monitor.Search, s.searches.Explore)(ctx, m.peer.Address, options, m.ops)

@@ -44,6 +44,7 @@ func (s *Server) routes() http.Handler {
 	page("POST /play/spec", serveParsedSpec)
 	handle("GET /ws", s.whileReady(s.socketFor(s.privateRun(monitor.Alone, live.Serve))))
 	handle("GET /ws/orders", s.whileReady(s.socketFor(s.privateRun(monitor.Search, s.searches.Explore))))
+	handle("GET /ws/probe", s.whileReady(s.socketFor(answerProbe)))
 	handle("GET /ws/spec", s.whileReady(s.socketFor(s.importSpec)))
 
 	page("GET /agendas.json", s.serveAgendas)

@@ -60,7 +60,7 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, handle socke
 	// With room for a few, the reader still notices a client that sends an op and leaves while in line.
 	ops := make(chan protocol.Op, 4)
 	var tasks sync.WaitGroup
-	tasks.Go(out.run)
+	tasks.Go(func() { out.run(r.URL.Query().Get("beat") == "1") })
 	tasks.Go(func() { end(readOps(ctx, conn, ops)) })
 	err = handle(ctx, socket{out, r, ops})
 	if err != nil {
@@ -71,6 +71,12 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, handle socke
 	out.finish(ctx)
 	end(err)
 	tasks.Wait()
+}
+
+// answerProbe lets a page that has lost its run learn that the server is back, without taking a sandbox.
+func answerProbe(_ context.Context, on socket) error {
+	on.send(protocol.Beat{})
+	return nil
 }
 
 // readOps is the socket's only reader. It returns when the socket closes or ctx ends.

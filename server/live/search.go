@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,14 @@ func Answering(op protocol.Op, err error) error {
 
 func (all *Searches) search(ctx context.Context, options Options, op protocol.Op, ops <-chan protocol.Op) error {
 	request, err := newSearchRequest(op, options, all.maxOrders)
+	noteCheck := func(verdict protocol.Verdict) {
+		if options.OnCheck != nil && request.worker != nil {
+			options.OnCheck(protocol.Check{Worker: *request.worker, Verdict: verdict})
+		}
+	}
+	if errors.As(err, new(unreadableWorker)) {
+		noteCheck(protocol.CheckRefused)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,10 +67,29 @@ func (all *Searches) search(ctx context.Context, options Options, op protocol.Op
 	if err != nil {
 		return err
 	}
+	noteCheck(verdictOf(verdict))
 	verdict.ID = op.ID
 	options.Send(verdict)
 	return nil
 }
+
+func verdictOf(explored protocol.Explored) protocol.Verdict {
+	isBroken := func(claim protocol.ClaimVerdict) bool { return claim.Status == protocol.Broken }
+	switch {
+	case explored.Holds:
+		return protocol.CheckPassed
+	case explored.WrongSQL != nil || slices.ContainsFunc(explored.Claims, isBroken):
+		return protocol.CheckFailed
+	case explored.EndedBy == protocol.Stopped:
+		return protocol.CheckStopped
+	}
+	return protocol.CheckUnproved
+}
+
+// unreadableWorker is a refusal that is the worker's own fault.
+type unreadableWorker struct{ error }
+
+func (e unreadableWorker) Unwrap() error { return e.error }
 
 // searchKey is all that a search's frames depend on, within one server.
 type searchKey struct {
@@ -77,6 +105,8 @@ type searchRequest struct {
 	key      searchKey
 	scenario *scenario.Scenario
 	options  explore.Options
+	// worker is a challenge's, as it was sent.
+	worker *string
 }
 
 func newSearchRequest(op protocol.Op, options Options, maxOrders int) (r searchRequest, err error) {
@@ -99,12 +129,15 @@ func newSearchRequest(op protocol.Op, options Options, maxOrders int) (r searchR
 	if isChallenge && op.Worker == nil {
 		op.Worker = &s.Challenge.Starter.Text
 	}
+	if isChallenge {
+		r.worker = op.Worker
+	}
 	if op.Worker != nil {
 		// Any other white space, or a comment, can show in a line number or in the text of a statement.
 		worker := strings.TrimRight(scenario.WithUnixLineEnds(*op.Worker), " \t\n")
 		r.key.worker = sha256.Sum256([]byte(worker))
 		if s, err = withWorker(s, worker); err != nil {
-			return r, err
+			return r, unreadableWorker{err}
 		}
 	} else if len(s.Steps) == 0 {
 		return r, protocol.Refused{Message: "there are no steps to put in order; run a statement first"}

@@ -40,6 +40,8 @@ type Options struct {
 	IdleAfter time.Duration
 	// Send gets every frame. It must not block, and must be safe for concurrent use.
 	Send func(protocol.Frame)
+	// OnCheck, if set, is told how the search of a challenge has ended, before the client is.
+	OnCheck func(protocol.Check)
 }
 
 // ErrIdle ends a run that nobody is using.

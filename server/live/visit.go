@@ -47,6 +47,10 @@ func (v *visit) emit(event protocol.Frame) {
 		v.turns++
 		v.lastSent, v.owesSettled = time.Now(), true
 	}
+	if moved, isMoved := event.(protocol.Moved); isMoved {
+		moved.IsReplayed = v.replay != nil
+		event = moved
+	}
 	v.printer.add(event, v.send)
 	v.send(event)
 }
@@ -76,7 +80,9 @@ func (v *visit) check(turn, step int, output transcript.Output) {
 	// A challenge has no written output to differ from.
 	matches := v.Scenario.HasWorker || v.Scenario.Steps[step].IsUnwritten || output.Matches(expected)
 	checked := protocol.Checked{Turn: turn, Step: step, Output: output.String(), Matches: matches}
-	if !checked.Matches {
+	if checked.Matches {
+		checked.Varies = transcript.AllowsChange(expected)
+	} else {
 		checked.Lesson, checked.Yours = output.Contrast(expected)
 	}
 	if prediction := v.Scenario.PredictionAt(step); prediction != nil {

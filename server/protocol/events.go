@@ -25,6 +25,8 @@ type Statement struct {
 	SQL string `json:"sql"`
 	// Step is the index in the scenario, or nil for typed text.
 	Step *int `json:"step,omitempty"`
+	// IsOffScript is true from the first turn that is not the scenario's next, in the file's order.
+	IsOffScript bool `json:"off_script,omitempty"`
 	// AwaitsEarlier is true for \wait and \cancel: the session's waiting statement ends in this turn.
 	AwaitsEarlier bool `json:"-"`
 }
@@ -254,8 +256,10 @@ type Table struct {
 	Name    string      `json:"name"`
 	Columns []string    `json:"columns"`
 	Rows    [][]*string `json:"rows"`
-	Omitted int         `json:"omitted,omitempty"`
-	Stale   string      `json:"stale,omitempty" ts:"'locked' | 'large' | 'unreadable'"`
+	// Key has the indexes of the columns that tell one row from another, if a constraint says which.
+	Key     []int  `json:"key,omitempty"`
+	Omitted int    `json:"omitted,omitempty"`
+	Stale   string `json:"stale,omitempty" ts:"'locked' | 'large' | 'unreadable'"`
 	// Digest stands for all the rows, in an outcome whose table is not shown whole.
 	Digest string `json:"digest,omitempty"`
 }

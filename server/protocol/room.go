@@ -17,7 +17,7 @@ func (s Subject) String() string {
 
 // RoomOp is a message from the client of a room's socket.
 type RoomOp struct {
-	Op string `json:"op" ts:"'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping'"`
+	Op string `json:"op" ts:"'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'reopen' | 'lower' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping'"`
 	// ID comes back in the answer.
 	ID       int     `json:"id,omitempty"`
 	Scenario string  `json:"scenario,omitempty"`
@@ -46,7 +46,11 @@ type Room struct {
 	IsVoting bool `json:"voting"`
 	// Cast is who is in Run, unless that is the stage.
 	Cast []Person `json:"cast,omitempty"`
-	You  *You     `json:"you,omitempty"`
+	// Check is the latest of a challenge, by whoever has Run.
+	Check *Check `json:"check,omitempty"`
+	// Restart is the latest in a pair's run.
+	Restart *Restart `json:"restart,omitempty"`
+	You     *You     `json:"you,omitempty"`
 	*Desk
 }
 
@@ -55,6 +59,14 @@ type Person struct {
 	ID       int      `json:"id"`
 	Name     string   `json:"name"`
 	Sessions []string `json:"sessions,omitempty"`
+	// IsAway is true, in a cast, if they have no page open.
+	IsAway bool `json:"away,omitempty"`
+}
+
+// Restart says who started a run over. Count tells one time from the next.
+type Restart struct {
+	By    Person `json:"by"`
+	Count int    `json:"count"`
 }
 
 // You is what a learner is told of themselves.
@@ -63,6 +75,8 @@ type You struct {
 	// Votes maps a poll's step to a choice.
 	Votes     map[int]int `json:"votes"`
 	WantsHelp bool        `json:"wants_help"`
+	// HasPassed is about the room's challenge.
+	HasPassed bool `json:"passed,omitempty"`
 }
 
 // Desk is what only the trainer and the projector are told.
@@ -80,14 +94,16 @@ type BoardRow struct {
 	IsOnline bool      `json:"online"`
 	Run      string    `json:"run"`
 	Result   *Progress `json:"result,omitempty"`
-	// Done counts the steps of Run, where Result has the furthest of any run.
+	// Done counts the steps of Run, where Result has those of any run. Steps that were only watched do not count.
 	Done int `json:"done"`
+	// Verdict is that of the latest check.
+	Verdict Verdict `json:"verdict,omitempty" ts:"Check['verdict']"`
 	// Stuck is help, errors or checks. IdleMS lets the board show a long silence too.
 	Stuck  string `json:"stuck,omitempty" ts:"'help' | 'errors' | 'checks'"`
 	IdleMS int64  `json:"idle_ms"`
 }
 
-// Progress is the furthest that a learner has got with one scenario, alone or in a pair.
+// Progress is what a learner has done of one scenario, alone or in a pair. Checks leaves out those that they stopped.
 type Progress struct {
 	Subject
 	Done   int  `json:"done"`

@@ -35,6 +35,8 @@ type Settled struct{}
 // Moved adds a move to the run's log.
 type Moved struct {
 	Move Move `json:"move"`
+	// IsReplayed is true if a replay made it.
+	IsReplayed bool `json:"-"`
 }
 
 // CaughtUp ends the history of a room's run, or what follows a Ready that Repeats.
@@ -65,6 +67,8 @@ type Checked struct {
 	Lesson  string `json:"lesson,omitempty"`
 	Yours   string `json:"yours,omitempty"`
 	Choice  *int   `json:"choice,omitempty"`
+	// Varies is true if the step matches, and the file has three dots for some of its output.
+	Varies bool `json:"varies,omitempty"`
 }
 
 // Printed is a turn's output so far, as psql prints it.
@@ -100,6 +104,10 @@ type Folder struct {
 	State string `json:"state"`
 }
 
+// Beat says only that the connection works.
+type Beat struct{}
+
+func (Beat) Type() string      { return "beat" }
 func (Folder) Type() string    { return "folder" }
 func (Ready) Type() string     { return "ready" }
 func (InLine) Type() string    { return "in_line" }

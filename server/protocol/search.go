@@ -164,6 +164,24 @@ type ClaimVerdict struct {
 	Raced bool `json:"raced,omitempty"`
 }
 
+// Check is a challenge's worker, and how its search ended.
+type Check struct {
+	Worker  string  `json:"worker"`
+	Verdict Verdict `json:"verdict" ts:"'passed' | 'failed' | 'refused' | 'unproved' | 'stopped'"`
+}
+
+// Verdict is what a check found.
+type Verdict string
+
+// A worker is refused if it cannot be read, and unproved if its search ended with no claim broken and not all shown.
+const (
+	CheckPassed   Verdict = "passed"
+	CheckFailed   Verdict = "failed"
+	CheckRefused  Verdict = "refused"
+	CheckUnproved Verdict = "unproved"
+	CheckStopped  Verdict = "stopped"
+)
+
 func (Exploring) Type() string     { return "exploring" }
 func (SearchWaiting) Type() string { return "search_waiting" }
 func (Outcome) Type() string       { return "outcome" }

@@ -64,22 +64,29 @@ func (r *Room) announce() {
 		common.Polls = append(common.Polls, p.view())
 		common.IsVoting = common.IsVoting || r.isOpen(p)
 	}
-	casts := map[string][]protocol.Person{}
+	owners, casts := map[string][]*member{}, map[string][]protocol.Person{}
 	for _, m := range r.Members {
-		casts[m.Run] = append(casts[m.Run], m.inCast())
+		person := m.inCast()
+		person.IsAway = !online[m]
+		owners[m.Run], casts[m.Run] = append(owners[m.Run], m), append(casts[m.Run], person)
 	}
-	lessons := map[lessonKey][]byte{}
+	lessons, withheldFrom := map[lessonKey][]byte{}, r.withheldFrom(polls)
 	for l := range r.listeners {
-		frame, key := common, lessonKey{r.Stage, r.withheldFrom(polls)}
+		frame, key := common, lessonKey{r.Stage, -1}
 		switch {
 		case l.IsProjector:
-			frame.Run, frame.Desk = cmp.Or(r.Projected, r.Stage), r.desk(nil)
+			frame.Run, frame.Desk, key.withheldFrom = cmp.Or(r.Projected, r.Stage), r.desk(nil), withheldFrom
 		case l.isTrainer:
-			frame.Run, frame.Desk, key.withheldFrom = r.Stage, r.desk(r.board(online)), -1
-		default:
-			frame.Run, frame.You = cmp.Or(l.member.Run, r.Stage), l.member.view(polls)
+			frame.Run, frame.Desk = r.Stage, r.desk(r.board(online))
+		case l.member.Run == "":
+			frame.Run, frame.You, key.withheldFrom = r.Stage, l.member.view(r.subject(), polls), withheldFrom
+		default: // in a run of their own, they can find out every answer
+			frame.Run, frame.You = l.member.Run, l.member.view(r.subject(), polls)
 		}
-		frame.Cast = casts[frame.Run]
+		frame.Cast, frame.Check = casts[frame.Run], r.checkOf(frame.Run, owners[frame.Run])
+		if s := r.shared[frame.Run]; s != nil {
+			frame.Restart = s.restart
+		}
 		if l.lesson != key {
 			if lessons[key] == nil {
 				lessons[key] = r.lessonFrame(key.withheldFrom)
@@ -105,8 +112,11 @@ func (r *Room) lessonFrame(withheldFrom int) []byte {
 	return protocol.Encode(protocol.RoomLesson{Lesson: shown})
 }
 
-func (m *member) view(polls []*poll) *protocol.You {
+func (m *member) view(subject protocol.Subject, polls []*poll) *protocol.You {
 	you := &protocol.You{Person: m.inCast(), Votes: map[int]int{}, WantsHelp: m.WantsHelp}
+	if result := m.resultOf(subject); result != nil {
+		you.HasPassed = result.Passed
+	}
 	for _, p := range polls {
 		if choice, hasVoted := p.Votes[m.ID]; hasVoted {
 			you.Votes[p.Step] = choice
@@ -122,9 +132,15 @@ func (r *Room) desk(board []protocol.BoardRow) *protocol.Desk {
 func (r *Room) board(online map[*member]bool) []protocol.BoardRow {
 	rows := []protocol.BoardRow{}
 	for _, m := range r.Members {
-		row := protocol.BoardRow{Person: m.inCast(), IsOnline: online[m], Run: m.Run, Result: m.resultOf(r.subject())}
+		row := protocol.BoardRow{Person: m.inCast(), IsOnline: online[m], Run: m.Run}
 		if made := r.Runs[m.Run]; made != nil {
 			row.Done = len(made.stepsRun())
+		}
+		if result := m.resultOf(r.subject()); result != nil {
+			row.Result, row.Verdict = &result.Progress, cmp.Or(result.Check, &protocol.Check{}).Verdict
+			if r.Mode != follow {
+				row.Done = min(row.Done, result.Done)
+			}
 		}
 		if !m.activeAt.IsZero() {
 			row.IdleMS = time.Since(m.activeAt).Milliseconds()

@@ -84,10 +84,17 @@ func (r *Room) membersOf(run string) []*member {
 	return slices.DeleteFunc(slices.Clone(r.Members), func(m *member) bool { return m.Run != run })
 }
 
+func (r *Room) memberWith(id int) (*member, error) {
+	if m := find(r.Members, func(m *member) bool { return m.ID == id }); m != nil {
+		return m, nil
+	}
+	return nil, Refusal("that person has left already")
+}
+
 func (r *Room) remove(id int) error {
-	m := find(r.Members, func(m *member) bool { return m.ID == id })
-	if m == nil {
-		return Refusal("that person has left already")
+	m, err := r.memberWith(id)
+	if err != nil {
+		return err
 	}
 	r.Members = slices.DeleteFunc(r.Members, func(other *member) bool { return other == m })
 	for _, p := range r.Polls {

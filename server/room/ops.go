@@ -19,6 +19,8 @@ var trainersOps = map[string]func(*Room, protocol.RoomOp) error{
 	"gather":  func(r *Room, _ protocol.RoomOp) error { return r.setMode(follow) },
 	"project": (*Room).project,
 	"remove":  func(r *Room, o protocol.RoomOp) error { return r.remove(o.Member) },
+	"reopen":  (*Room).reopen,
+	"lower":   (*Room).lowerHand,
 	"delete":  nil,
 }
 
@@ -89,7 +91,7 @@ func (r *Room) moveTo(o protocol.RoomOp) error {
 	}
 	r.Agenda, r.Item = *cmp.Or(o.Agenda, &r.Agenda), *cmp.Or(o.Item, &r.Item)
 	if subject != r.subject() {
-		r.Stage = r.addRun(&record{Subject: subject})
+		r.changeStage(subject)
 	} else if mode == practise && r.Mode == practise {
 		return nil // a second click must not wipe everyone's work
 	}
@@ -131,9 +133,9 @@ func (r *Room) fork(m *member, _ protocol.RoomOp) error {
 	if r.Mode != follow {
 		return Refusal("you have a run of your own already")
 	}
-	copied := *r.Runs[r.Stage]
-	copied.Moves = slices.Clone(copied.Moves)
-	m.Run, m.activeAt = r.addRun(&copied), time.Now()
+	stage := r.Runs[r.Stage]
+	copied := &record{Subject: stage.Subject, Worker: stage.Worker, Moves: slices.Clone(stage.Moves), Queue: stage.Queue}
+	m.Run, m.activeAt = r.addRun(copied), time.Now()
 	return nil
 }
 
@@ -148,6 +150,14 @@ func (r *Room) giveUpFork(m *member, _ protocol.RoomOp) error {
 func (*Room) raiseHand(m *member, o protocol.RoomOp) error {
 	m.WantsHelp = o.On
 	return nil
+}
+
+func (r *Room) lowerHand(o protocol.RoomOp) error {
+	m, err := r.memberWith(o.Member)
+	if err == nil {
+		m.WantsHelp = false
+	}
+	return err
 }
 
 func (r *Room) addRun(made *record) (id string) {

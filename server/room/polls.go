@@ -15,6 +15,21 @@ func (r *Room) nextStep() (step int) {
 	return step
 }
 
+// stepsInOrder counts the stage's steps up to the first that ran out of the file's order. Workers have no order.
+func (r *Room) stepsInOrder() (count int) {
+	worker := r.materialOf(r.subject()).scenario.WorkerBlock()
+	for _, move := range r.Runs[r.Stage].Moves {
+		switch {
+		case move.Step == nil:
+		case *move.Step == count || worker != nil && count >= worker.First:
+			count++
+		default:
+			return count
+		}
+	}
+	return count
+}
+
 // pollAt is nil if the stage's scenario asks nothing about that step. A new poll is not yet among the room's.
 func (r *Room) pollAt(step int) *poll {
 	subject := r.subject()
@@ -41,8 +56,9 @@ func (r *Room) keep(p *poll) {
 	}
 }
 
+// isOpen lets the class go on voting while the trainer types, but not while the steps are in another order.
 func (r *Room) isOpen(p *poll) bool {
-	return r.Mode == follow && p.Step == r.nextStep() && !p.IsClosed
+	return r.Mode == follow && !p.IsClosed && p.Step == r.nextStep() && r.stepsInOrder() == len(r.Runs[r.Stage].stepsRun())
 }
 
 func (r *Room) vote(m *member, o protocol.RoomOp) error {
@@ -58,14 +74,41 @@ func (r *Room) vote(m *member, o protocol.RoomOp) error {
 	}
 }
 
-// closePoll is called as the stage's step is sent, and again with the choice that came true.
-// The first answer stands, so going over a lesson again changes no result.
-func (r *Room) closePoll(step int, answer *int) {
-	if p := r.pollAt(step); p != nil && p.Answer == nil {
-		p.IsClosed, p.Answer = true, answer
+// noteStageStep is for a step that the trainer has run, and no replay. Only the lesson's own closes its poll.
+func (r *Room) noteStageStep(step int, isOffScript bool) {
+	stage := r.Runs[r.Stage]
+	if r.stepsInOrder() == len(stage.stepsRun()) {
+		stage.Reached = max(stage.Reached, r.nextStep())
+	}
+	if p := r.pollAt(step); p != nil && r.Mode == follow && !isOffScript {
+		p.IsClosed = true
 		r.keep(p)
+	}
+}
+
+// answerPoll takes the choice that came true. The first answer stands, so going over a lesson again changes no result.
+func (r *Room) answerPoll(step, choice int) {
+	if p := r.pollAt(step); p != nil && p.IsClosed && p.Answer == nil {
+		p.Answer = &choice
 		r.touch()
 	}
+}
+
+// reopenUnanswered is for a stage that has left a poll's step before that could end as it does in the lesson.
+func (r *Room) reopenUnanswered() {
+	for _, p := range r.stagePolls() {
+		p.IsClosed = p.Answer != nil
+	}
+}
+
+// reopen keeps the votes, which can be changed again once the poll's step is next.
+func (r *Room) reopen(o protocol.RoomOp) error {
+	p := r.pollAt(o.Step)
+	if p == nil {
+		return Refusal("this step has no poll")
+	}
+	p.IsClosed, p.Answer = false, nil
+	return nil
 }
 
 func (p *poll) view() protocol.Poll {
@@ -91,10 +134,14 @@ func (r *Room) stagePolls() (polls []*poll) {
 	return polls
 }
 
-// withheldFrom is the step of the first poll that has not closed, or -1 if a learner may see the whole lesson.
+// withheldFrom is the step of the first poll that is still to come, or -1 if a follower may see the whole lesson.
 func (r *Room) withheldFrom(polls []*poll) int {
-	if at := slices.IndexFunc(polls, func(p *poll) bool { return !p.IsClosed }); at >= 0 && r.Mode == follow {
-		return polls[at].Step
+	if r.Mode != follow || len(polls) == 0 {
+		return -1
+	}
+	reached := min(r.Runs[r.Stage].Reached, r.stepsInOrder())
+	if p := find(polls, func(p *poll) bool { return !p.IsClosed && p.Step >= reached }); p != nil {
+		return p.Step
 	}
 	return -1
 }

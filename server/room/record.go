@@ -12,6 +12,10 @@ type record struct {
 	Worker *string           `json:"worker,omitempty"`
 	Moves  []protocol.Move   `json:"moves"`
 	Queue  []protocol.Queued `json:"queue,omitempty"`
+
+	// Reached is how far the trainer has stepped through the lesson, and Check their latest of a challenge. Only a stage has them.
+	Reached int             `json:"reached,omitempty"`
+	Check   *protocol.Check `json:"check,omitempty"`
 }
 
 // stepsRun holds the indexes of the scenario's steps that have run.
@@ -68,14 +72,14 @@ func (s *sharedRun) follow(frame protocol.Frame) {
 	switch f := frame.(type) {
 	case protocol.Ready:
 		s.history, s.historyBytes, s.failedTurns, s.lastFailed = nil, 0, 0, false
-		l.log, l.isSettled, l.isRepeating = nil, true, f.Repeats
+		l.log, l.isSettled, l.isRepeating, l.isOffScript = nil, true, f.Repeats, false
 	case protocol.Settled:
 		l.isSettled = true
 	case protocol.Statement:
 		if !s.lastFailed {
 			s.failedTurns = 0
 		}
-		l.isSettled, s.lastFailed = false, false
+		l.isSettled, l.isOffScript, s.lastFailed = false, f.IsOffScript, false
 	case protocol.Moved:
 		l.log = append(l.log, f.Move)
 	case protocol.Error:
@@ -85,8 +89,8 @@ func (s *sharedRun) follow(frame protocol.Frame) {
 			wake(s.room.unannounced)
 		}
 	case protocol.Checked:
-		if s.id == s.room.Stage && f.Choice != nil {
-			s.room.closePoll(f.Step, f.Choice)
+		if s.id == s.room.Stage && f.Choice != nil && !l.isOffScript {
+			s.room.answerPoll(f.Step, *f.Choice)
 		}
 	}
 }
@@ -96,7 +100,7 @@ func (s *sharedRun) keepRecord(frame protocol.Frame) {
 	r, record := s.room, s.record
 	switch f := frame.(type) {
 	case protocol.Ready:
-		record.Moves, record.Queue, record.Worker = nil, nil, f.Worker
+		s.clearRecord(f.Worker)
 	case protocol.Queue:
 		record.Queue = f.Queue
 	case protocol.Moved:
@@ -106,14 +110,25 @@ func (s *sharedRun) keepRecord(frame protocol.Frame) {
 		if first >= 0 && record.Queue[first].SQL == f.Move.SQL {
 			record.Queue = slices.Delete(slices.Clone(record.Queue), first, first+1)
 		}
-		if f.Move.Step != nil && s.id == r.Stage {
-			r.closePoll(*f.Move.Step, nil)
+		if s.id == r.Stage && s.live.isOffScript {
+			r.reopenUnanswered()
+		}
+		if s.id == r.Stage && f.Move.Step != nil && !f.IsReplayed {
+			r.noteStageStep(*f.Move.Step, s.live.isOffScript)
 		}
 		if !f.Move.IsByItself() {
-			r.noteProgress(s.id)
+			r.noteProgress(s.id, f)
 		}
 	default:
 		return
 	}
 	r.touch()
+}
+
+// clearRecord is for a run that starts again.
+func (s *sharedRun) clearRecord(worker *string) {
+	s.record.Moves, s.record.Queue, s.record.Worker = nil, nil, worker
+	if s.id == s.room.Stage {
+		s.room.reopenUnanswered()
+	}
 }

@@ -3,6 +3,7 @@ package room
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,16 +11,40 @@ import (
 	"lockstep/server/protocol"
 )
 
-// NoteCheck records that a learner has had the room's challenge judged.
-func (r *Room) NoteCheck(v Visitor, subject protocol.Subject, holds bool) error {
-	return r.change(func() error {
-		if found := r.materialOf(subject); v.member != nil && found != nil && found.scenario.Challenge != nil {
-			result := v.member.beginResult(subject)
-			result.Checks++
-			result.Passed, v.member.activeAt = result.Passed || holds, time.Now()
+// NoteCheck records how a check of the room's challenge ended. One that was stopped says nothing of its worker.
+func (r *Room) NoteCheck(v Visitor, subject protocol.Subject, check protocol.Check) error {
+	check.Worker = strings.ToValidUTF8(check.Worker[:min(len(check.Worker), maxTypedBytes)], "")
+	keep := func(latest **protocol.Check) {
+		if *latest == nil || check.Verdict != protocol.CheckStopped {
+			*latest = &check
 		}
+	}
+	return r.change(func() error {
+		if v.member == nil {
+			if subject == r.subject() {
+				keep(&r.Runs[r.Stage].Check)
+			}
+			return nil
+		}
+		result := v.member.beginResult(subject)
+		keep(&result.Check)
+		if check.Verdict != protocol.CheckStopped {
+			result.Checks++
+		}
+		result.Passed, v.member.activeAt = result.Passed || check.Verdict == protocol.CheckPassed, time.Now()
 		return nil
 	})
+}
+
+// checkOf is the latest check by whoever has the run, or nil. A fork's is its owner's, and not the trainer's.
+func (r *Room) checkOf(run string, owners []*member) *protocol.Check {
+	if run == r.Stage {
+		return r.Runs[run].Check
+	}
+	if len(owners) == 1 && owners[0].resultOf(r.subject()) != nil {
+		return owners[0].resultOf(r.subject()).Check
+	}
+	return nil
 }
 
 // CurrentSubject is the scenario that the room is at.
@@ -29,16 +54,22 @@ func (r *Room) CurrentSubject() protocol.Subject {
 	return r.subject()
 }
 
-// noteProgress leaves out a fork, whose steps were the trainer's, and a challenge, which is judged by its checks.
-func (r *Room) noteProgress(run string) {
-	made := r.Runs[run]
-	found := r.materialOf(made.Subject)
+// noteProgress leaves out a fork, whose steps were the trainer's, a challenge, which is judged by its checks,
+// and the steps of a replay, which were only watched.
+func (r *Room) noteProgress(run string, moved protocol.Moved) {
+	subject := r.Runs[run].Subject
+	lesson := r.materialOf(subject).scenario
 	for _, m := range r.membersOf(run) {
 		m.activeAt = time.Now()
-		if r.Mode != follow && len(found.scenario.Steps) > 0 && found.scenario.Challenge == nil {
-			result := m.beginResult(made.Subject)
-			result.Done, result.Steps = max(result.Done, len(made.stepsRun())), len(found.scenario.Steps)
+		if r.Mode == follow || len(lesson.Steps) == 0 || lesson.Challenge != nil {
+			continue
 		}
+		result := m.beginResult(subject)
+		if step := moved.Move.Step; step != nil && !moved.IsReplayed && !slices.Contains(result.Ran, *step) {
+			result.Ran = append(result.Ran, *step)
+		}
+		result.Steps = len(lesson.Steps)
+		result.Done = min(max(result.Done, len(result.Ran)), result.Steps)
 	}
 }
 
@@ -67,15 +98,15 @@ func (r *Room) resultRows() [][]string {
 	for _, m := range r.Members {
 		rows = append(rows, []string{m.Name, "joined", "", "", "", "", "", "", ""})
 		for _, p := range r.Polls {
-			if choice, hasVoted := p.Votes[m.ID]; hasVoted && p.IsClosed {
-				isRight := p.Answer != nil && *p.Answer == choice
+			if choice, hasVoted := p.Votes[m.ID]; hasVoted && p.Answer != nil {
+				isRight := *p.Answer == choice
 				rows = append(rows, []string{m.Name, "vote", p.String(), p.Question, p.Choices[choice], yesNo[isRight], "", "", ""})
 			}
 		}
 		for _, result := range m.Results {
 			if result.Checks > 0 {
 				rows = append(rows, []string{m.Name, "challenge", result.String(), "", "", yesNo[result.Passed], "", "", strconv.Itoa(result.Checks)})
-			} else {
+			} else if result.Steps > 0 {
 				done, steps := strconv.Itoa(result.Done), strconv.Itoa(result.Steps)
 				rows = append(rows, []string{m.Name, "lesson", result.String(), "", "", yesNo[done == steps], done, steps, ""})
 			}

@@ -39,6 +39,8 @@ type sharedRun struct {
 	// failedTurns counts the typed statements in a row that ended in an error.
 	failedTurns int
 	lastFailed  bool
+	// restart is nil until a partner has started over.
+	restart *protocol.Restart
 	// live is nil while the run has no sandbox.
 	live *liveRun
 }
@@ -53,6 +55,7 @@ type liveRun struct {
 	// isRepeating is true while the run makes its moves again on a server with gates. That is out of sight too.
 	isRepeating bool
 	isSettled   bool
+	isOffScript bool
 	log         []protocol.Move
 }
 
@@ -130,7 +133,7 @@ func (s *sharedRun) offer(op protocol.Op, client netip.Addr) error {
 	isAway := s.live == nil || s.live.isReplaying
 	if op.Op == "reset" && isAway {
 		// There is no need to rebuild what is about to go, and it may be what ended the last sandbox.
-		s.record.Moves, s.record.Queue, s.record.Worker = nil, nil, cmp.Or(op.Worker, s.record.Worker)
+		s.clearRecord(cmp.Or(op.Worker, s.record.Worker))
 		s.room.touch()
 		op = protocol.Op{Op: "replay", ID: op.ID, Reply: op.Reply} // of no moves, for its answer
 		s.start(client)

@@ -40,6 +40,8 @@ type state struct {
 	Members []*member          `json:"members"`
 	Polls   []*poll            `json:"polls"`
 	Runs    map[string]*record `json:"runs"`
+	// Parked are the stages that the room has left, the latest last.
+	Parked []parkedStage `json:"parked,omitempty"`
 }
 
 type member struct {
@@ -47,21 +49,30 @@ type member struct {
 	Name     string `json:"name"`
 	SeatHash string `json:"seat_hash"`
 	// Run is empty while the member follows the stage. In a pair, Sessions are theirs alone.
-	Run       string               `json:"run,omitempty"`
-	Sessions  []string             `json:"sessions,omitempty"`
-	WantsHelp bool                 `json:"wants_help,omitempty"`
-	Results   []*protocol.Progress `json:"results,omitempty"`
+	Run       string    `json:"run,omitempty"`
+	Sessions  []string  `json:"sessions,omitempty"`
+	WantsHelp bool      `json:"wants_help,omitempty"`
+	Results   []*result `json:"results,omitempty"`
 
 	activeAt time.Time
 }
 
-func (m *member) resultOf(subject protocol.Subject) *protocol.Progress {
-	return find(m.Results, func(r *protocol.Progress) bool { return r.Subject == subject })
+// result is what a member has done of one scenario.
+type result struct {
+	protocol.Progress
+	// Ran has the steps that they ran themselves, or with a partner.
+	Ran []int `json:"ran,omitempty"`
+	// Check is their latest, of a challenge.
+	Check *protocol.Check `json:"check,omitempty"`
 }
 
-func (m *member) beginResult(subject protocol.Subject) *protocol.Progress {
+func (m *member) resultOf(subject protocol.Subject) *result {
+	return find(m.Results, func(r *result) bool { return r.Subject == subject })
+}
+
+func (m *member) beginResult(subject protocol.Subject) *result {
 	if m.resultOf(subject) == nil {
-		m.Results = append(m.Results, &protocol.Progress{Subject: subject})
+		m.Results = append(m.Results, &result{Progress: protocol.Progress{Subject: subject}})
 	}
 	return m.resultOf(subject)
 }
@@ -75,7 +86,7 @@ type poll struct {
 	// Votes maps a member's id to a choice.
 	Votes    map[int]int `json:"votes"`
 	IsClosed bool        `json:"closed"`
-	// Answer is the choice that came true, or -1 if none did.
+	// Answer is the choice that came true, or -1 if none did. A closed poll has none while its step runs.
 	Answer *int `json:"answer,omitempty"`
 }
 

@@ -51,7 +51,18 @@ func (w *Watcher) Do(op protocol.Op) {
 	}
 	if err != nil {
 		op.Reply(protocol.Refused{ID: op.ID, Message: err.Error()})
+	} else if op.Op == "reset" && w.member != nil && w.run.room.Mode == pair {
+		w.run.noteRestart(w.member)
 	}
+}
+
+func (s *sharedRun) noteRestart(by *member) {
+	count := 1
+	if s.restart != nil {
+		count += s.restart.Count
+	}
+	s.restart = &protocol.Restart{By: protocol.Person{ID: by.ID, Name: by.Name}, Count: count}
+	wake(s.room.unannounced)
 }
 
 func (w *Watcher) mayDo(op protocol.Op) error {

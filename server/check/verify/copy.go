@@ -31,7 +31,11 @@ func (v Verifier) Copy(ctx context.Context, head string, draft *run.Draft) (stri
 			return string(text), err
 		}
 	}
-	text = transcript.Rewrite(text, []transcript.Recording{transcript.Recording{Scenario: s, Outputs: first}.Steady(second)})
+	steady, err := v.steady(ctx, transcript.Recording{Scenario: s, Outputs: first}, second)
+	if err != nil {
+		return string(text), err
+	}
+	text = transcript.Rewrite(text, []transcript.Recording{steady})
 	if s, err = onlyScenario(text); err != nil {
 		return string(text), err
 	}

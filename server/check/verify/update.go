@@ -37,9 +37,31 @@ func (v Verifier) Fill(ctx context.Context, file []byte) ([]byte, error) {
 		return nil, err
 	}
 	for n, recording := range first {
-		first[n] = recording.Steady(second[n].Outputs)
+		if first[n], err = v.steady(ctx, recording, second[n].Outputs); err != nil {
+			return nil, err
+		}
 	}
 	return transcript.Rewrite(file, first), nil
+}
+
+// steady puts three dots for what a second run gave differently, and for what would differ on another day.
+func (v Verifier) steady(ctx context.Context, first transcript.Recording, second []transcript.Output) (transcript.Recording, error) {
+	anotherDay := first.Scenario.OnAnotherDay()
+	if anotherDay == nil {
+		return first.Steady(second), nil
+	}
+	later, err := v.play(ctx, anotherDay, ignoreOutput)
+	if err != nil && !errors.As(err, new(*Failure)) {
+		return first, err
+	}
+	// If the altered SQL could not be run to its end, there is no output of it, and the second run is all there is to go by.
+	for i := range later {
+		later[i] = second[i].WithValuesOf(later[i])
+	}
+	if later == nil {
+		later = second
+	}
+	return first.Steady(later), nil
 }
 
 func (v Verifier) record(ctx context.Context, file *scenario.File) ([]transcript.Recording, error) {

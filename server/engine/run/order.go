@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lockstep/server/engine/psql"
+	"lockstep/server/format/script"
 	"lockstep/server/protocol"
 )
 
@@ -39,6 +40,32 @@ func (r *Run) nextInFile() int {
 func (r *Run) isPastWorker() bool {
 	block, next := r.Scenario.WorkerBlock(), r.NextStep("")
 	return block != nil && (next < 0 || next >= block.First)
+}
+
+// keepsToScript reports whether the move is what the file has next. So is slow motion, for as long as nothing overtakes it.
+func (r *Run) keepsToScript(move protocol.Move, input script.Input) bool {
+	switch {
+	case move.Step == nil:
+		return input.GoesOn() && r.isInSlowMotion(r.find(move.Session))
+	case slices.ContainsFunc(r.lanes, r.isInSlowMotion):
+		return false
+	case move.Pause != "" && r.Scenario.Steps[*move.Step].Stop != script.NoStop:
+		return false
+	}
+	return *move.Step == r.NextStep("") || r.isPastWorker()
+}
+
+// isInSlowMotion reports whether the session is paused where the file does not pause it.
+func (r *Run) isInSlowMotion(lane *psql.Lane) bool {
+	if lane == nil || lane.Place() == nil {
+		return false
+	}
+	for _, e := range slices.Backward(r.entries) {
+		if e.Session == lane.Name && e.Step != nil && !e.input.Is(script.Wait) {
+			return r.Scenario.Steps[*e.Step].Stop == script.NoStop
+		}
+	}
+	return true
 }
 
 // PlayNext plays the next step in the file's order, and gives its index. That is -1 at the end,

@@ -94,6 +94,7 @@ func (r *Run) Begin(ctx context.Context, move protocol.Move) error {
 	}
 	move.Overlaps = r.stage.Pace() < stage.Settled
 	r.Overtake()
+	r.isOffScript = r.isOffScript || !r.keepsToScript(move, input)
 	if move.Step != nil {
 		r.hasRun[*move.Step] = true
 	}
@@ -186,6 +187,10 @@ func (r *Run) CanTake(session string, input script.Input) error {
 }
 
 func (r *Run) see(event protocol.Frame) {
+	if statement, isStatement := event.(protocol.Statement); isStatement {
+		statement.IsOffScript = r.isOffScript
+		event = statement
+	}
 	if r.OnStep != nil {
 		r.recorder.Add(event)
 	}

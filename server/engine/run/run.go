@@ -74,6 +74,8 @@ type progress struct {
 	turn *protocol.Statement
 	// slowed has the steps that a move has paused where the scenario does not, by session.
 	slowed map[string]slowedStep
+	// isOffScript is as in a Statement.
+	isOffScript bool
 }
 
 // Unmet says why this PostgreSQL cannot run the scenario. It is empty if it can.

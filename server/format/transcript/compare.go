@@ -20,6 +20,11 @@ func (o Output) Matches(expected []string) bool {
 	return m.accepts(reached)
 }
 
+// AllowsChange reports whether the lines of a file have three dots in place of some output.
+func AllowsChange(expected []string) bool {
+	return slices.ContainsFunc(expected, func(line string) bool { return strings.Contains(line, ellipsis) })
+}
+
 // ShowsError reports whether one of the expected lines is this error.
 func ShowsError(expected []string, failure protocol.Error) bool {
 	line := Print([]protocol.Frame{failure})[0]

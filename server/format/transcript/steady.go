@@ -37,6 +37,26 @@ func (o Output) Steady(again Output, expected []string) Output {
 	return steady
 }
 
+// WithValuesOf returns the output with the values of a run of Scenario.OnAnotherDay, for Steady to cover those that differ.
+// That run has other SQL, so its headers do not count, and neither does a step that went another way.
+func (o Output) WithValuesOf(later Output) Output {
+	mixed := slices.Clone(o)
+	for i, segment := range o {
+		if len(o) != len(later) || len(segment.Lines) != len(later[i].Lines) {
+			continue
+		}
+		mixed[i].Lines = slices.Clone(segment.Lines)
+		for n, own := range segment.Lines {
+			other := later[i].Lines[n]
+			isHeader := own.kind == rule || n+1 < len(segment.Lines) && segment.Lines[n+1].kind == rule
+			if !isHeader && own.kind == other.kind && reportHead.FindString(own.Text) == reportHead.FindString(other.Text) {
+				mixed[i].Lines[n] = other
+			}
+		}
+	}
+	return mixed
+}
+
 var reportHead = regexp.MustCompile(`^[A-Z]+:  (?:[0-9A-Z]{5}: )?`)
 
 func (l Line) steady(again Line) Line {

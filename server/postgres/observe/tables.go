@@ -14,11 +14,14 @@ import (
 )
 
 // Extent is how much of the tables is read.
-type Extent struct{ Tables, Rows, CellBytes, DiskBytes int }
+type Extent struct {
+	Tables, Rows, CellBytes, DiskBytes int
+	HasKeys                            bool
+}
 
 // Shown is what fits beside the lanes. Whole is what a search compares.
 var (
-	Shown = Extent{Tables: 8, Rows: 50, CellBytes: 200, DiskBytes: 1 << 20}
+	Shown = Extent{Tables: 8, Rows: 50, CellBytes: 200, DiskBytes: 1 << 20, HasKeys: true}
 	Whole = Extent{Tables: math.MaxInt32, Rows: math.MaxInt, CellBytes: math.MaxInt, DiskBytes: 16 << 20}
 )
 
@@ -45,20 +48,37 @@ func (e Extent) cutCell(cell string) string {
 }
 
 // Nothing here opens a learner's table, so no lock can hold it up. COPY leaves out generated columns.
+// A key is the primary key, or else the first unique index that covers every row.
 const tablesSQL = `
 SELECT nspname, relname, ARRAY(SELECT attname::text FROM pg_attribute
-         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum)
+         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum),
+       (SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY(indkey[0:indnkeyatts - 1]))
+        FROM pg_index WHERE $2 AND indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+        ORDER BY indisprimary DESC, indexrelid LIMIT 1)
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE c.oid >= 16384 AND relkind = 'r' AND relpersistence <> 't' ORDER BY c.oid LIMIT $1`
 
 type tableName struct {
 	Schema, Name string
-	Columns      []string
+	Columns, Key []string
+}
+
+// keyIndexes is nil if there is no key, or if a part of it is a generated column.
+func (t tableName) keyIndexes() (indexes []int) {
+	for _, column := range t.Key {
+		at := slices.Index(t.Columns, column)
+		if at < 0 {
+			return nil
+		}
+		indexes = append(indexes, at)
+	}
+	slices.Sort(indexes)
+	return indexes
 }
 
 // ReadTables returns the committed rows. No statement may be running: a read that overlapped it could fail its NOWAIT.
 func (o *Observer) ReadTables(ctx context.Context, extent Extent) ([]protocol.Table, error) {
-	rows, _ := o.conn.Query(ctx, tablesSQL, extent.Tables)
+	rows, _ := o.conn.Query(ctx, tablesSQL, extent.Tables, extent.HasKeys)
 	names, err := pgx.CollectRows(rows, pgx.RowToStructByPos[tableName])
 	tables := make([]protocol.Table, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {
@@ -74,6 +94,7 @@ var errTableTooLarge = errors.New("large")
 
 func (o *Observer) readTable(ctx context.Context, name tableName, extent Extent) (protocol.Table, error) {
 	table := protocol.Table{Name: strings.TrimPrefix(name.Schema+"."+name.Name, "public."), Columns: name.Columns, Rows: [][]*string{}}
+	table.Key = name.keyIndexes()
 	err := o.copyTable(ctx, pgx.Identifier{name.Schema, name.Name}.Sanitize(), &rowCollector{table: &table, extent: extent})
 	if _, rollbackErr := o.conn.Exec(ctx, "ROLLBACK"); rollbackErr != nil || err == nil {
 		table.Sort()
