@@ -5,14 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"lockstep/server/site/course"
 	"lockstep/server/site/lesson"
 )
-
-// maxHits is how many results a search shows.
-const maxHits = 30
 
 func leadsTo(ancestor, page *course.Page) bool { return slices.Contains(page.Trail(), ancestor) }
 
@@ -71,27 +67,4 @@ func courseIDs(c *course.Course) []string {
 func jsonOf(ids []string) string {
 	text, _ := json.Marshal(ids)
 	return string(text)
-}
-
-func hitPlace(hit course.Hit) string {
-	var words []string
-	if hit.IsScenario {
-		words = append(words, "Scenario")
-	}
-	for _, page := range hit.Under.Trail() {
-		words = append(words, page.Title)
-	}
-	return strings.Join(words, " · ")
-}
-
-func hitCount(query string, hits int) string {
-	switch {
-	case strings.TrimSpace(query) == "":
-		return ""
-	case hits == 0:
-		return "Nothing has all of these words. Try fewer."
-	case hits > maxHits:
-		return fmt.Sprintf("The best %d of %d results", maxHits, hits)
-	}
-	return count(hits, "result")
 }

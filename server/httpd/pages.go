@@ -73,7 +73,8 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 		s.render(w, r, http.StatusBadRequest, web.View{}, web.SearchTooLong(query))
 		return
 	}
-	s.render(w, r, http.StatusOK, web.View{}, web.Search(query, s.snapshot.Load().Course.Search(query)))
+	course := s.snapshot.Load().Course
+	s.render(w, r, http.StatusOK, web.View{}, web.Search(query, course.Search(query), course.Symptoms()))
 }
 
 // requestedPart is less than 1 if the query names something that cannot be a part.

@@ -149,9 +149,24 @@ test("search answers as one types, and the address keeps the query", async ({ pa
   await page.getByRole("searchbox").fill("pg_try_advisory_lock");
   await expect(page.locator(".hits mark").first()).toHaveText("pg_try_advisory_lock");
   await page.getByRole("searchbox").fill("<img src=x> zzz");
-  await expect(page.getByRole("status")).toContainText("Nothing has all of these words");
+  await expect(page.getByRole("status")).toHaveText("Nothing was found.");
+  await expect(link(page, "Start from a symptom")).toHaveAttribute("href", "/learn/reference/symptoms");
   await page.reload();
   await expect(page.getByRole("searchbox")).toHaveValue("<img src=x> zzz");
+});
+
+test("search says how it read the query, and knows a pasted error", async ({ page, course }) => {
+  await page.goto(`${course}/search`);
+  await page.getByRole("searchbox").fill("deadlok xylophone");
+  await expect(page.getByRole("status")).toContainText("each result has only some. Read “deadlok” as “deadlock”.");
+  await expect(page.locator(".hits li").first()).toContainText("Without “xylophone”");
+  await expect(page.locator("#hits > p a")).toHaveText("Start from a symptom");
+
+  const frames = "\tat org.postgresql.jdbc.PgStatement.execute(PgStatement.java:496)\n".repeat(100);
+  await page.getByRole("searchbox").fill(`PSQLException: ERROR: canceling statement due to lock timeout\n${frames}`);
+  await expect(page.getByRole("status")).toContainText("This looks like SQLSTATE 55P03.");
+  await expect(page.locator(".hits a").first()).toHaveAttribute("href", "/learn/reference/sqlstate/55P03");
+  await expect(page.locator("#hits > p")).toHaveCount(0);
 });
 
 test.describe("without JavaScript", () => {

@@ -10,7 +10,7 @@ import (
 	"lockstep/server/site/library"
 )
 
-func builtIn(t *testing.T) *Course {
+func builtIn(t testing.TB) *Course {
 	t.Helper()
 	all, err := library.Load(scenarios.Files, "scenarios")
 	if err != nil {

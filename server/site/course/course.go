@@ -29,7 +29,7 @@ type Course struct {
 	// Faults are the links to Markdown that cannot be read.
 	Faults []library.Fault
 
-	index func() []document
+	index func() *index
 }
 
 // Page is one Markdown file that is no scenario.
@@ -89,7 +89,7 @@ type Card struct {
 // Plain is a library with no pages.
 func Plain(scenarios *library.Library) *Course {
 	c := &Course{Library: scenarios}
-	c.index = sync.OnceValue(c.documents)
+	c.index = sync.OnceValue(func() *index { return newIndex(c.documents()) })
 	return c
 }
 

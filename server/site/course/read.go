@@ -140,7 +140,7 @@ func (r *reader) add(node ast.Node) {
 		anchor, _ := heading.AttributeString("id")
 		page.sections = append(page.sections, section{heading: words, path: urls.WithAnchor(page.Path(), anchor.(string))})
 		block.heading = words
-	} else {
+	} else if !isListOfLinks(node) {
 		page.sections[len(page.sections)-1].text += words + " "
 	}
 	if last := len(page.Blocks) - 1; last >= 0 && page.Blocks[last].Text != nil {
@@ -148,6 +148,21 @@ func (r *reader) add(node ast.Node) {
 	} else {
 		page.Blocks = append(page.Blocks, block)
 	}
+}
+
+// isListOfLinks is true of a list that only names other places. A search finds its words there.
+func isListOfLinks(node ast.Node) bool {
+	for item := node.FirstChild(); item != nil; item = item.NextSibling() {
+		if line := item.FirstChild(); item.ChildCount() != 1 || line.ChildCount() != 1 || !leadsInside(line.FirstChild()) {
+			return false
+		}
+	}
+	return node.Kind() == ast.KindList
+}
+
+func leadsInside(node ast.Node) bool {
+	link, isLink := node.(*ast.Link)
+	return isLink && !bytes.Contains(link.Destination, []byte("://"))
 }
 
 func (r *reader) passage(nodes ...ast.Node) *Passage {
