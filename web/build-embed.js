@@ -30,18 +30,25 @@ async function styles(entry) {
       // Only the site's panels cast a shadow.
       .replace(/--shadow:[^;}]*;?/g, "")
       // A rem is the page's to set, and themes set it to anything from 10 to 20 px.
-      .replace(/(\d*\.?\d+)rem\b/g, (_, rems) => `${+(rems * 16).toFixed(2)}px`)
+      .replace(/(\d*\.?\d+)rem\b/g, (_, rems) => `${Math.round(rems * 16)}px`)
+      .replace(/, | \/ (?![^(;}]*\))/g, (separator) => separator.trim())
+      // Files that follow each other in one layer need it only once.
+      .replace(/@layer (\w+)\{((?:(?!@layer).)*\}@layer \1\{)+/g, (text, name) =>
+        text.replaceAll(`}@layer ${name}{`, ""),
+      )
   );
 }
 
 // Names of our own that are safe to shorten: no frame, stored value or DOM interface has them.
-const ownNames = `snapshot outputs contested waitedMs placeInLine noticeLine dismissNotice showsRecordingInLine startOver
-  ownSessions highlightedTurns isHighlighted isLeftRunning isUncommitted isPending isShared isFinished isOnScript
+const ownNames = `snapshot outputs contested waitedMs placeInLine noticeLine dismissNotice pendingOp startOver
+  ownSessions highlightedTurns isHighlighted isLeftRunning isUncommitted isPending isFinished isOnScript
   marksTyped scriptName earlierRows upcoming onFocusLock fingerprint mayBeOurs wasWaiting isWaiting showsRow besideRow nowLabel
   cards since pausedAt pausedTurn isRunning isClosed onFrame onDrop succeeded subscribe shown isPast isBusy isOff boxRef
   lanes initial onRun edges victim isRaw layout onCancel onSelect progress isBlocked isFinishing isNext onDismiss
-  draftKey depth unsent slowed isWritten reached isShown goTo act view cells tone card lane words started rank total
-  prompt change start replay ready cancel report limit unqueue was wait`;
+  useText depth unsent slowed isWritten reached isShown goTo act view cells tone card lane words started rank total
+  prompt change start replay ready cancel report limit unqueue was wait
+  socket received retry connect receive lose showReceived showRefusal isReachable keepsSocket failOpening later
+  printed settled done`;
 
 async function bundle(name, entry, css) {
   const { outputFiles } = await build({
@@ -55,7 +62,7 @@ async function bundle(name, entry, css) {
   // Terser takes another 2.5% off what esbuild leaves.
   const { code } = await minify(outputFiles[0].text, {
     ecma: 2020,
-    compress: { passes: 3, unsafe_arrows: true, pure_getters: true, unsafe_methods: true },
+    compress: { passes: 3, unsafe_arrows: true, pure_getters: true, unsafe_methods: true, unsafe: true },
   });
   writeFileSync(`../static/dist/${name}.js`, `${code}\n`);
 }

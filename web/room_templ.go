@@ -228,7 +228,7 @@ func Lobby(wrongCode string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</form><div id=\"opening\"><noscript><p class=\"fault-report\">Opening a room needs JavaScript.</p></noscript></div></main>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</form><div id=\"own-rooms\"></div><div id=\"opening\"><noscript><p class=\"fault-report\">Opening a room needs JavaScript.</p></noscript></div></main>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

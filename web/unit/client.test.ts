@@ -1,5 +1,7 @@
 import { expect, test } from "@playwright/test";
+import { LessonRun } from "../src/lesson/LessonRun";
 import { RunClient } from "../src/live/client";
+import { SharedRun } from "../src/room/SharedRun";
 import { answered, blocked, ready } from "./frames";
 
 /** The far end of each websocket that the client opens. A test says what comes from it. */
@@ -138,7 +140,7 @@ test("a connection that drops during a replay keeps the whole history", async ()
 });
 
 test("in line, the recording is shown, and the live run takes over where the reader is", async () => {
-  const client = new RunClient({ url: "/ws", showsRecordingInLine: true });
+  const client = new LessonRun({ url: "/ws" });
   void client.act({ op: "step", session: "A" });
   await peers[0].say({ type: "in_line", place: 1 }, { type: "recording", frames: [ready, ...history] });
   expect(client.state).toMatchObject({ status: "recorded", place: 1, isPending: false });
@@ -159,7 +161,7 @@ test("a recording opens no socket, whatever is asked of it", async () => {
 
 test.describe("a room's run", () => {
   async function sharedClient() {
-    const client = new RunClient({ url: "/ws", isShared: true });
+    const client = new SharedRun("/ws");
     await peers[0].say(ready, ...history);
     expect(client.state.run.rows).toEqual([]);
     await peers[0].say({ type: "caught_up" });

@@ -19,8 +19,7 @@ var (
 )
 
 // OnAnotherDay gives the scenario with SQL that reads a later clock, or nil if it reads none or would sleep for it.
-// A run of it shows
-// which results depend on the date, as two runs in a row cannot. Its columns may have other names.
+// A run of it shows which results depend on the date, as two runs in a row cannot. Its columns may have other names.
 func (s *Scenario) OnAnotherDay() *Scenario {
 	later := *s
 	later.Setup, later.Steps = slices.Clone(s.Setup), slices.Clone(s.Steps)

@@ -70,7 +70,11 @@ export function Brief({ state }: { state: ChallengeState }) {
             </Revealed>
           )}
         </div>
-        {state.hasPassed && lesson.closing && <Revealed title="What to take away">{prose(lesson.closing)}</Revealed>}
+        {state.hasPassed && lesson.closing && (
+          <Revealed title="What to take away" isNews={state.hasPassedHere}>
+            {prose(lesson.closing)}
+          </Revealed>
+        )}
       </Scroller>
     </section>
   );
@@ -92,11 +96,19 @@ function FixedSteps({ lesson, block, lanes }: { lesson: Lesson; block: Block; la
   );
 }
 
-function Revealed({ title, children }: { title: string; children: ComponentChildren }) {
+function Revealed({
+  title,
+  isNews = true,
+  children,
+}: {
+  title: string;
+  isNews?: boolean;
+  children: ComponentChildren;
+}) {
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    box.current?.scrollIntoView({ block: "nearest" });
-  }, []);
+    if (isNews) box.current?.scrollIntoView({ block: "nearest" });
+  }, [isNews]);
   return (
     <div class="revealed" ref={box}>
       <h2 class="cap">{title}</h2>

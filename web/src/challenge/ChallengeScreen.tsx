@@ -35,6 +35,12 @@ export function ChallengeScreen({ lesson, challenge, client }: Props) {
       <Brief state={state} />
       <div class="dock">
         <div aria-live="polite">{search && <Verdict search={search} isStale={state.isStale} />}</div>
+        {!search && state.hasPassed && (
+          <p class="finished cap">
+            <Icon name="check" />
+            You passed this earlier
+          </p>
+        )}
         <div class="controls">
           {challenge.hints.length > 0 && (
             <Button isOff={hintsShown === challenge.hints.length} onClick={state.showHint}>

@@ -1,7 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { markFinished } from "../course/progress";
+import { finished, markFinished } from "../course/progress";
 import type { Challenge, Lesson } from "../generated/lesson";
 import type { RunClient } from "../live/client";
+import { usePageOptions } from "../live/context";
 import { useRun } from "../live/useRun";
 import { type Choice, isReplayOf, orderThatBeats } from "../orders/choice";
 import { useSearch } from "../orders/search";
@@ -19,7 +20,10 @@ export function useChallenge(lesson: Lesson, challenge: Challenge, client: RunCl
   const { search, start, stop } = useSearch();
   const [pane, setPane] = useState<Pane>("task");
   const [order, setOrder] = useState<Choice>();
-  const [hasPassed, setPassed] = useState(false);
+  const [hasPassedHere, setPassed] = useState(false);
+  // Progress is kept by file, so it says nothing of one part among several.
+  const [isMarked] = useState(() => lesson.parts === 1 && finished().has(lesson.id));
+  const { hasPassed: hasPassedBefore = isMarked } = usePageOptions();
   const [hintsShown, setHintsShown] = useState(0);
   const [showsSolution, setShowsSolution] = useState(false);
 
@@ -51,8 +55,9 @@ export function useChallenge(lesson: Lesson, challenge: Challenge, client: RunCl
     /** The draft has changed since it was checked. */
     isStale,
     faults: search && !isStale ? faultsOf(search, replay) : [],
-    /** Some worker has passed on this visit. */
-    hasPassed,
+    /** Some worker has passed, which need not be the one in the editor. */
+    hasPassed: hasPassedHere || hasPassedBefore,
+    hasPassedHere,
     hintsShown,
     showHint: () => setHintsShown(hintsShown + 1),
     showsSolution,

@@ -4,6 +4,7 @@ import type { Lesson } from "../generated/lesson";
 import { Prose } from "../lesson/Prose";
 import { takeOverPage } from "../lesson/page";
 import { progressOf, storiesSoFar } from "../lesson/progress";
+import { offScriptWords } from "../lesson/Story";
 import { RunClient } from "../live/client";
 import { sourceFor, useRun } from "../live/useRun";
 import { lanesOf } from "../stage/lanes";
@@ -16,13 +17,15 @@ const isFramed = document.querySelector(".framed") !== null;
 
 function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
   const view = useRun(client);
-  const story = storiesSoFar(lesson, progressOf(lesson, view.shown)).at(-1);
+  const progress = progressOf(lesson, view.shown);
+  const story = storiesSoFar(lesson, progress).at(-1);
   return (
     <div class="player whole">
       {isFramed && <h1 class="title">{lesson.title}</h1>}
       <h2 class={isFramed ? "sr" : "title"}>{isFramed ? "Sessions" : lesson.title}</h2>
       <Player scenario={lesson} first={0} end={lesson.steps.length} view={view} />
       <div class="told" aria-live="polite">
+        {story && !progress.isOnScript && <p class="aside">{offScriptWords}</p>}
         {story && <Prose key={story} html={story} lanes={lanesOf(view.run, lesson.sessions)} isCurrent />}
       </div>
       <slot />

@@ -1,6 +1,7 @@
 // The player's own piece of a page: a shadow root that no style enters or leaves.
 
 import { type ComponentChild, render } from "preact";
+import { guardRepeats } from "../ui/clicks";
 
 /** static/css/player.css, put here by build-embed.js. */
 declare const PLAYER_CSS: string;
@@ -57,6 +58,7 @@ export function mount(content: ComponentChild, place: (host: HTMLElement) => voi
   for (const type of ["keydown", "keypress", "keyup"]) {
     root.addEventListener(type, (event) => event.target instanceof HTMLTextAreaElement && event.stopPropagation());
   }
+  guardRepeats(root);
   render(content, root);
   return () => {
     listening.abort();

@@ -2,13 +2,20 @@
 
 import type { Lesson } from "./lesson";
 
+/** Beat says only that the connection works. */
+export type Beat = {
+  type: "beat";
+};
+
 /** BoardRow is what the trainer sees of one learner. */
 export type BoardRow = Person & {
   online: boolean;
   run: string;
   result?: Progress;
-  /** Done counts the steps of Run, where Result has the furthest of any run. */
+  /** Done counts the steps of Run, where Result has those of any run. Steps that were only watched do not count. */
   done: number;
+  /** Verdict is that of the latest check. */
+  verdict?: Check['verdict'];
   /** Stuck is help, errors or checks. IdleMS lets the board show a long silence too. */
   stuck?: 'help' | 'errors' | 'checks';
   idle_ms: number;
@@ -17,6 +24,12 @@ export type BoardRow = Person & {
 /** CaughtUp ends the history of a room's run, or what follows a Ready that Repeats. */
 export type CaughtUp = {
   type: "caught_up";
+};
+
+/** Check is a challenge's worker, and how its search ended. */
+export type Check = {
+  worker: string;
+  verdict: 'passed' | 'failed' | 'refused' | 'unproved' | 'stopped';
 };
 
 /** Checked compares a step of the scenario with its file. */
@@ -29,6 +42,8 @@ export type Checked = {
   lesson?: string;
   yours?: string;
   choice?: number;
+  /** Varies is true if the step matches, and the file has three dots for some of its output. */
+  varies?: boolean;
 };
 
 /** Claim is what a search asks after each order. */
@@ -292,6 +307,8 @@ export type Person = {
   id: number;
   name: string;
   sessions?: string[];
+  /** IsAway is true, in a cast, if they have no page open. */
+  away?: boolean;
 };
 
 /** Place is where a paused step stands. */
@@ -321,7 +338,7 @@ export type Printed = {
   text: string;
 };
 
-/** Progress is the furthest that a learner has got with one scenario, alone or in a pair. */
+/** Progress is what a learner has done of one scenario, alone or in a pair. Checks leaves out those that they stopped. */
 export type Progress = Subject & {
   done: number;
   steps: number;
@@ -396,6 +413,12 @@ export type Request = {
   mode: string;
 };
 
+/** Restart says who started a run over. Count tells one time from the next. */
+export type Restart = {
+  by: Person;
+  count: number;
+};
+
 /** Result is a statement's rows and command tag. */
 export type Result = Origin & {
   type: "result";
@@ -429,6 +452,10 @@ export type Room = Subject & Partial<Desk> & {
   voting: boolean;
   /** Cast is who is in Run, unless that is the stage. */
   cast?: Person[];
+  /** Check is the latest of a challenge, by whoever has Run. */
+  check?: Check;
+  /** Restart is the latest in a pair's run. */
+  restart?: Restart;
   you?: You;
 };
 
@@ -440,7 +467,7 @@ export type RoomLesson = {
 
 /** RoomOp is a message from the client of a room's socket. */
 export type RoomOp = {
-  op: 'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping';
+  op: 'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'reopen' | 'lower' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping';
   /** ID comes back in the answer. */
   id?: number;
   scenario?: string;
@@ -513,6 +540,8 @@ export type Statement = Origin & {
   sql: string;
   /** Step is the index in the scenario, or nil for typed text. */
   step?: number;
+  /** IsOffScript is true from the first turn that is not the scenario's next, in the file's order. */
+  off_script?: boolean;
 };
 
 /** Subject names a scenario. The zero Subject is an empty playground. */
@@ -526,6 +555,8 @@ export type Table = {
   name: string;
   columns: string[];
   rows: (string | null)[][];
+  /** Key has the indexes of the columns that tell one row from another, if a constraint says which. */
+  key?: number[];
   omitted?: number;
   stale?: 'locked' | 'large' | 'unreadable';
   /** Digest stands for all the rows, in an outcome whose table is not shown whole. */
@@ -559,6 +590,9 @@ export type Undivided = {
 /** ValueType is as much of a column's type as matters for showing it. */
 export type ValueType = string;
 
+/** Verdict is what a check found. */
+export type Verdict = string;
+
 /** Wait is what blocks a session. */
 export type Wait = {
   blockers: string[];
@@ -583,9 +617,12 @@ export type You = Person & {
   /** Votes maps a poll's step to a choice. */
   votes: Record<number, number>;
   wants_help: boolean;
+  /** HasPassed is about the room's challenge. */
+  passed?: boolean;
 };
 
 export type Frame =
+  | Beat
   | CaughtUp
   | Checked
   | Done

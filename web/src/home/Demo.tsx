@@ -9,6 +9,7 @@ import { Status } from "../live/Status";
 import { useRun } from "../live/useRun";
 import { Inputs } from "../stage/Inputs";
 import { lanesOf } from "../stage/lanes";
+import { Link } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 
 /** Between the steps of one block, so that the eye can follow. */
@@ -21,7 +22,7 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
   const view = useRun(client);
   const { run, status, isBusy } = view;
   const lanes = lanesOf(run, lesson.sessions);
-  const { next, upcoming, reached, done, turn } = progressOf(lesson, run);
+  const { next, upcoming, reached, done, turn, isOnScript } = progressOf(lesson, run);
   const block = lesson.blocks.find(({ end }) => reached < end);
 
   const [goal, setGoal] = useState(0);
@@ -34,10 +35,14 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
   }, [isPlaying, isBusy, done]);
 
   const isDisabled = isBusy || isPlaying;
+  const startOver = () => {
+    setGoal(0);
+    client.close();
+  };
   const onClick = () => {
-    setGoal(next ? (block?.end ?? 0) : 0);
-    if (next) void step();
-    else client.close();
+    if (!next) return startOver();
+    setGoal(block?.end ?? 0);
+    void step();
   };
 
   const planned = lesson.steps.slice(reached, reached + maxPlanned).map((step, index) => (
@@ -51,7 +56,16 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
     <>
       <div class="demo-bar">
         <div aria-live="polite">
-          <Prose key={block?.first} html={block?.story ?? lesson.closing} lanes={lanes} isCurrent />
+          {isOnScript ? (
+            <Prose key={block?.first} html={block?.story ?? lesson.closing} lanes={lanes} isCurrent />
+          ) : (
+            <div class="prose">
+              <p>
+                The run is yours now, so the story stops here. Go on as you like, or{" "}
+                <Link onClick={startOver}>go back to the story</Link>.
+              </p>
+            </div>
+          )}
         </div>
         <button type="button" class={next ? "button primary" : "button"} aria-disabled={isDisabled} onClick={onClick}>
           {next && <Icon name="play" />}

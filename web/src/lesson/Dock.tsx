@@ -11,6 +11,8 @@ interface Props {
   primary?: Ref<HTMLButtonElement>;
   /** Replaces the primary button's usual words. */
   label?: string;
+  /** What to say after the last step. */
+  finished?: string;
   /** Given when the lesson has shown one order and claims something of them all. */
   onOrders?(): void;
   /** The buttons between Back and the primary one. */
@@ -29,7 +31,7 @@ function primaryLabel({ view, progress }: LessonState, onward: Onward): string {
 }
 
 /** The prediction and the one primary button, which stays put so that stepping never moves focus. */
-export function Dock({ state, onward, primary, label, onOrders, children }: Props) {
+export function Dock({ state, onward, primary, label, finished, onOrders, children }: Props) {
   const { view, progress } = state;
   const { poll } = usePageOptions();
   const leadsOn = progress.isFinished && !view.isPast && onward.go !== undefined;
@@ -42,6 +44,14 @@ export function Dock({ state, onward, primary, label, onOrders, children }: Prop
   return (
     <form class="dock" aria-label="Steps" onSubmit={onSubmit}>
       {poll ? poll(view.shown) : <Predictions state={state} />}
+      <div aria-live="polite">
+        {state.hasFinished && finished && (
+          <p class="finished cap">
+            <Icon name="check" />
+            {finished}
+          </p>
+        )}
+      </div>
       {onOrders && (
         <div class="orders-offer">
           <p>That was one order of the steps. What about all the others?</p>

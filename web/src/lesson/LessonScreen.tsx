@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Lesson } from "../generated/lesson";
 import type { RunClient } from "../live/client";
-import { useOnward, usePageOptions } from "../live/context";
+import { useOnward, usePageOptions, useTypedText } from "../live/context";
 import { RunStage } from "../live/RunStage";
 import { Toolbar } from "../live/Toolbar";
 import { useRun } from "../live/useRun";
@@ -17,7 +17,7 @@ import { MenuItem } from "../ui/Menu";
 import { Dock } from "./Dock";
 import { choiceKeys, inputKeys, KeyHelp, type Shortcuts, useShortcuts } from "./keys";
 import { Setup } from "./Setup";
-import { Story } from "./Story";
+import { offScriptWords, Story } from "./Story";
 import { useSaving } from "./saved";
 import { UpNext } from "./UpNext";
 import { type Notes, useLesson } from "./useLesson";
@@ -30,24 +30,30 @@ interface Props {
   /** The tab keeps the run, since no room does. `notes` are what it had kept beside it. */
   savesPlace?: boolean;
   notes?: Notes;
+  /** For a page that keeps the notes itself. */
+  onNotes?(notes: Notes): void;
 }
 
-export function LessonScreen({ lesson, client, savesPlace = false, notes }: Props) {
+export function LessonScreen({ lesson, client, savesPlace = false, notes, onNotes }: Props) {
   const state = useLesson(lesson, useRun(client), notes);
   const { view, progress, whatIf } = state;
   const isSaved = useSaving(lesson, view, state.notes, savesPlace);
+  useLayoutEffect(() => onNotes?.(state.notes), Object.values(state.notes));
   const lanes = lanesOf(view.run, lesson.sessions);
   const canRun = view.status !== "recorded";
-  const { present, draftKey } = usePageOptions();
+  const { present } = usePageOptions();
   const onward = useOnward(lesson);
-  const typingHint = lanes.length > 2 || present ? "Type any SQL" : "Type any SQL. The lesson keeps your place.";
+  const hasSteps = lesson.steps.length > 0;
+  const keepsPlace = hasSteps && lanes.length <= 2 && !present;
+  const typingHint = keepsPlace ? "Type any SQL. The lesson keeps your place." : "Type any SQL";
+  const finished = lesson.part < lesson.parts ? `Part ${lesson.part} of ${lesson.parts} finished` : "Lesson finished";
 
   const [hasShortcuts] = usePreference("shortcuts");
   const [isHelpOpen, setHelpOpen] = useState(false);
   const [areOrdersOpen, setOrdersOpen] = useState(false);
   const { sheet, screen, primary, openInput, openLocks, leave } = useSheets();
 
-  const hasOrders = canRun && lesson.sessions.length > 1 && lesson.steps.length > 0;
+  const hasOrders = canRun && lesson.sessions.length > 1 && hasSteps;
   const offersOrders = hasOrders && !!lesson.claims && progress.isFinished && !state.order;
   const openOrders = () => setOrdersOpen(true);
   const returnToLesson = () => {
@@ -73,9 +79,11 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes }: Prop
 
   const firstTools = (
     <>
-      <MenuItem class="narrow" onClick={state.togglePlay}>
-        {state.isPlaying ? "Pause" : "Play"}
-      </MenuItem>
+      {hasSteps && (
+        <MenuItem class="narrow" onClick={state.togglePlay}>
+          {state.isPlaying ? "Pause" : "Play"}
+        </MenuItem>
+      )}
       <MenuItem onClick={state.startOver}>Start over</MenuItem>
     </>
   );
@@ -97,10 +105,18 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes }: Prop
           </button>
         )}
       </Story>
-      <Dock state={state} onward={onward} primary={primary} onOrders={offersOrders ? openOrders : undefined}>
-        <Button class="button wide" isOff={!state.canAdvance} onClick={state.togglePlay}>
-          {state.isPlaying ? "Pause" : "Play"}
-        </Button>
+      <Dock
+        state={state}
+        onward={onward}
+        primary={primary}
+        finished={finished}
+        onOrders={offersOrders ? openOrders : undefined}
+      >
+        {hasSteps && (
+          <Button class="button wide" isOff={!state.canAdvance} onClick={state.togglePlay}>
+            {state.isPlaying ? "Pause" : "Play"}
+          </Button>
+        )}
         {canRun && (
           <Button class="button narrow" onClick={() => openInput(0)}>
             Type SQL
@@ -111,7 +127,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes }: Prop
         view={view}
         lanes={lanes}
         steps={progress.upcoming}
-        marksTyped
+        marksTyped={hasSteps}
         sheet={sheet}
         onCloseSheet={leave}
         prologue={<Setup lesson={lesson} />}
@@ -119,13 +135,11 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes }: Prop
         {...orderView}
       >
         {!isSaved && <Banner tone="calm" text="This browser would not store your place, so a reload will lose it." />}
-        {state.isOffScript && !state.order && canRun && (
-          <Banner text="Off script: the story may not match your run.">{wayBack}</Banner>
-        )}
+        {state.isOffScript && !state.order && canRun && <Banner text={offScriptWords}>{wayBack}</Banner>}
         {(canRun || view.placeInLine) && (
           <Inputs
             view={view}
-            draftKey={draftKey}
+            useText={useTypedText}
             lanes={lanes}
             hint={canRun ? typingHint : "SQL runs once you are live"}
           />

@@ -9,7 +9,15 @@ export function Predictions({ state }: { state: LessonState }) {
   return (
     <>
       <div aria-live="polite">{state.answer && <Answer {...state.answer} />}</div>
-      {question && <Question key={next?.index} prediction={question} guess={state.guess} onGuess={state.setGuess} />}
+      {question && (
+        <Question
+          key={next?.index}
+          prediction={question}
+          heading={state.guess?.isJudged ? "You have seen the answer" : undefined}
+          guess={state.guess?.choice}
+          onGuess={state.guess?.isJudged ? undefined : state.setGuess}
+        />
+      )}
     </>
   );
 }
@@ -18,21 +26,22 @@ interface QuestionProps {
   prediction: Prediction;
   heading?: string;
   guess?: number;
-  onGuess(choice: number): void;
+  /** Left out once the guess stands. */
+  onGuess?(choice: number): void;
 }
 
 export function Question({ prediction, heading = "Before you run it", guess, onGuess }: QuestionProps) {
   return (
     <div class="question">
       <p class="cap wide">{heading}</p>
-      <fieldset>
+      <fieldset disabled={!onGuess}>
         <legend>
           <Phrase html={prediction.question} />
         </legend>
         <div class="choices">
           {prediction.choices.map((choice, index) => (
             <label class="choice">
-              <input type="radio" name="guess" checked={guess === index} onChange={() => onGuess(index)} />
+              <input type="radio" name="guess" checked={guess === index} onChange={() => onGuess?.(index)} />
               <Phrase html={choice.text} />
               <span class="shortcut wide" aria-hidden="true">
                 <kbd>{index + 1}</kbd>
@@ -58,8 +67,6 @@ export function Answer({ prediction, guess, choice }: AnswerProps) {
   const isRight = guessed !== undefined && guessed === actual;
   // The author's explanations are about the lesson's outcome, and would be wrong about another.
   const explanation = actual?.right ? (guessed ?? actual).explanation : "This run went another way than the lesson.";
-  // A room sends no explanation until its poll has closed.
-  const isWithheld = prediction.choices.every(({ right }) => !right);
   return (
     <div class="answer">
       <p class="cap">
@@ -74,7 +81,7 @@ export function Answer({ prediction, guess, choice }: AnswerProps) {
             ”.{" "}
           </>
         )}
-        {!isWithheld && <Phrase html={explanation} />}
+        <Phrase html={explanation} />
       </p>
     </div>
   );

@@ -36,10 +36,33 @@ function addBadges(root: HTMLElement, lanes: Lane[]): void {
   }
 }
 
+/** As GitHub makes it. */
+function anchorOf(heading: Element): string {
+  return heading.textContent
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}_ -]/gu, "")
+    .replaceAll(" ", "-");
+}
+
+/** A link to `#heading` scrolls there, and leaves the address alone: in the playground, its fragment holds the scenario. */
+function keepLinksInPage(root: HTMLElement): void {
+  for (const link of root.querySelectorAll<HTMLAnchorElement>('a[href^="#"]')) {
+    const wanted = link.hash.toLowerCase();
+    link.href = location.href;
+    link.onclick = (event) => {
+      event.preventDefault();
+      const headings = root.closest("section")?.querySelectorAll("h1, h2, h3, h4, h5, h6") ?? [];
+      [...headings].find((heading) => encodeURI(`#${anchorOf(heading)}`).toLowerCase() === wanted)?.scrollIntoView();
+    };
+  }
+}
+
 export function Prose({ html, lanes, isCurrent }: { html: string; lanes: Lane[]; isCurrent: boolean }) {
   const root = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (root.current) addBadges(root.current, lanes);
+    if (!root.current) return;
+    addBadges(root.current, lanes);
+    keepLinksInPage(root.current);
   }, [html]);
   // The server rendered this HTML, and escaped the author's own tags.
   return <div class={isCurrent ? "prose current" : "prose"} ref={root} dangerouslySetInnerHTML={{ __html: html }} />;
@@ -47,5 +70,5 @@ export function Prose({ html, lanes, isCurrent }: { html: string; lanes: Lane[];
 
 export function Phrase({ html }: { html: string }) {
   // The server rendered this HTML, and escaped the author's own tags.
-  return <span dangerouslySetInnerHTML={{ __html: html }} />;
+  return <span ref={(root) => void (root && keepLinksInPage(root))} dangerouslySetInnerHTML={{ __html: html }} />;
 }

@@ -15,6 +15,8 @@ interface Props {
   children?: ComponentChildren;
 }
 
+export const offScriptWords = "Off script: the story may not match this run.";
+
 export function Story({ lesson, progress, lanes, children }: Props) {
   const stories = storiesSoFar(lesson, progress);
   const scroller = useRef<HTMLDivElement>(null);

@@ -35,7 +35,9 @@ export function useShortcuts(shortcuts: Shortcuts, areOn: boolean, onEscape?: ()
       const scrollsSideways =
         event.key.startsWith("Arrow") && target.matches(".scroller") && target.scrollWidth > target.clientWidth;
       const action = shortcuts[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-      if (!action || !areOn || scrollsSideways || target.closest("input, textarea, select, [contenteditable]")) return;
+      // Up and Down still move between choices.
+      const isTyping = target.closest("input:not([type=radio]), textarea, select, [contenteditable]");
+      if (!action || !areOn || scrollsSideways || isTyping) return;
       event.preventDefault();
       action();
     };

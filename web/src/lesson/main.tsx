@@ -1,12 +1,12 @@
-import { RunClient } from "../live/client";
 import { PageContext } from "../live/context";
 import { sourceFor } from "../live/useRun";
+import { LessonRun } from "./LessonRun";
 import { LessonScreen } from "./LessonScreen";
 import { takeOverPage } from "./page";
 import { loadSaved, scriptOf } from "./saved";
 
 takeOverPage((lesson) => {
-  const client = new RunClient({ ...sourceFor(lesson), showsRecordingInLine: true });
+  const client = new LessonRun(sourceFor(lesson));
   const found = loadSaved(lesson);
   const saved = found?.script === scriptOf(lesson) ? found : undefined;
   if (found && !saved)

@@ -8,6 +8,7 @@ import {
   goesOn,
   isPaused,
   isSettled,
+  lastBegun,
   lastTurn,
   type Run,
   sessionIn,
@@ -61,7 +62,7 @@ export function predictionAt(lesson: Lesson, step: number | undefined): Predicti
 export function progressOf(lesson: Lesson, run: Run): Progress {
   const order = statementsOf(run).flatMap((statement) => statement.step ?? []);
   const now = snapshotOf(run);
-  const { isOnScript, slowed, isWritten } = follow(lesson, run);
+  const { slowed, isWritten } = pausesIn(lesson, run);
   const upcoming = now.sessions
     .filter(({ name, state }) => state === "paused" && !isWritten.get(name))
     .map(
@@ -85,37 +86,28 @@ export function progressOf(lesson: Lesson, run: Run): Progress {
     upcoming,
     next,
     question: unfinished.length > 0 ? undefined : predictionAt(lesson, next?.index),
-    isOnScript,
+    isOnScript: !lastBegun(run)?.statement?.off_script,
     isFinished: upcoming.length === 0 && unrun < 0,
   };
 }
 
-/** Slow motion keeps to the script for as long as no other step overtakes it. */
-function follow(lesson: Lesson, run: Run) {
-  let isOnScript = true;
-  let done = 0;
-  /** By session: its step in slow motion, until that is checked, and whether a pause of it would be the lesson's own. */
+/** By session: its step in slow motion, until that is checked, and whether a pause of it would be the lesson's own. */
+function pausesIn(lesson: Lesson, run: Run) {
   const slowed = new Map<string, number>();
   const isWritten = new Map<string, boolean>();
-  run.rows.forEach(({ statement, moves, cards }, index) => {
-    if (!statement) return;
+  for (const { statement, moves, cards } of run.rows) {
+    if (!statement) continue;
     const { session, step, sql } = statement;
-    const loose = snapshotOf(run, index).sessions.filter(
-      ({ name, state }) => state === "paused" && !isWritten.get(name),
-    );
     if (step === undefined) {
-      isOnScript &&= goesOn(sql) && loose.some(({ name }) => name === session);
       if (!sql.startsWith("\\")) isWritten.set(session, false);
     } else {
-      isOnScript &&= (step === done || done >= workerStart(lesson)) && loose.length === 0;
-      done++;
       if (!/^\\wait\b/.test(sql)) isWritten.set(session, /\\(pause|next)\b/.test(lesson.steps[step]?.sql ?? ""));
       slowed.delete(session);
       if (moves[0]?.pause) slowed.set(session, step);
     }
     if (cards.some((card) => card.checked)) slowed.delete(session);
-  });
-  return { isOnScript, slowed, isWritten };
+  }
+  return { slowed, isWritten };
 }
 
 /** The op that runs an upcoming step, in slow motion if `isSlow`. */

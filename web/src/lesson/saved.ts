@@ -65,6 +65,6 @@ export function useSaving(lesson: Lesson, view: RunView, notes: Notes, isOn: boo
   useLayoutEffect(() => {
     const timer = setTimeout(() => write.current(), savePauseMs);
     return () => clearTimeout(timer);
-  }, [view.run, view.place, notes.guesses, notes.order]);
+  }, [view.run, view.place, notes.guesses, notes.order, notes.isWatched]);
   return isSaved;
 }

@@ -4,6 +4,7 @@ import type { Lesson } from "../generated/lesson";
 import type { RunView } from "../live/useRun";
 import { type Choice, isReplayOf } from "../orders/choice";
 import { lastBegun } from "../run/state";
+import { type Guesses, guessAt, withGuess, withJudged } from "./guesses";
 import { movesFor, opFor, predictionAt, preparedFork, progressOf, storiesSoFar, type Upcoming } from "./progress";
 
 /** Play's pauses: after a step, and after one that brought a story to read. */
@@ -12,12 +13,13 @@ const storyPauseMs = 3000;
 
 /** What a learner has done in a lesson, beside its run. */
 export interface Notes {
-  /** By step. */
-  guesses: Record<number, number>;
+  guesses: Guesses;
   /** How many steps had run when the run was last the lesson's own. */
   returnTo: number;
   /** The order from the picture that is on show. */
   order?: Choice;
+  /** The run's steps are an order's, and the learner has run none since. */
+  isWatched?: boolean;
 }
 
 /** What a learner can do with a lesson, on top of its run. */
@@ -35,19 +37,27 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
     if (hasLeftOrder) setOrder(undefined);
   }, [hasLeftOrder]);
 
-  // Progress is kept by file, so only the last part counts. Watching an order is not working through the lesson.
-  const hasFinished = progress.isFinished && progress.done > 0 && !order && lesson.part === lesson.parts;
+  // Watching an order is not working through the lesson.
+  const [isWatched, setWatched] = useState(initial.isWatched ?? order !== undefined);
   useLayoutEffect(() => {
-    // Markdown in the playground has no id, and is no part of the course.
-    if (hasFinished && lesson.id) markFinished(lesson.id);
+    if (!isWatched) setGuesses((before) => withJudged(before, lesson, shown));
+  }, [isWatched, shown.ready, shown.rows.length]);
+
+  // Markdown in the playground has no id, and is no part of the course.
+  const hasFinished = progress.isFinished && progress.done > 0 && !isWatched && lesson.id !== "";
+  useLayoutEffect(() => {
+    // Progress is kept by file, so only the last part counts.
+    if (hasFinished && lesson.part === lesson.parts) markFinished(lesson.id);
   }, [hasFinished]);
 
   const whole = progressOf(lesson, run);
   const returnTo = useRef(initial.returnTo);
-  if (whole.isOnScript && !order) returnTo.current = whole.reached;
+  if (whole.isOnScript && !isWatched) returnTo.current = whole.reached;
 
   const runStep = (step: Upcoming, isSlow?: boolean) => {
-    if (!isBusy) void act(opFor(step, isSlow));
+    if (isBusy) return;
+    setWatched(false);
+    void act(opFor(step, isSlow));
   };
   const canAdvance = isPast || (next !== undefined && status !== "recorded");
   const advance = () => {
@@ -79,21 +89,33 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
 
   const checked = lastBegun(shown)?.checked;
   const answered = predictionAt(lesson, checked?.step);
-  const fork = whole.isOnScript && !order && status === "live" ? preparedFork(shown) : undefined;
+  const guess = next && question && guessAt(guesses, lesson, shown, next.index);
+  const forget = () => {
+    setGuesses({});
+    setWatched(false);
+  };
+  const fork = whole.isOnScript && !isWatched && status === "live" ? preparedFork(shown) : undefined;
   return {
     progress,
     canAdvance,
     isPlaying,
-    isOffScript: !whole.isOnScript,
+    hasFinished,
+    isOffScript: lesson.steps.length > 0 && (!whole.isOnScript || (isWatched && !isBusy)),
     order,
-    notes: { guesses, returnTo: returnTo.current, order },
+    notes: { guesses, returnTo: returnTo.current, order, isWatched },
     /** The view for the stage and the inputs. */
     view: { ...view, act: byHand(act), goTo: byHand(view.goTo) },
-    guess: next && guesses[next.index],
-    answer: checked && answered && { prediction: answered, guess: guesses[checked.step], choice: checked.choice ?? -1 },
+    guess,
+    answer: checked &&
+      answered && {
+        prediction: answered,
+        guess: guessAt(guesses, lesson, shown, checked.step).choice,
+        choice: checked.choice ?? -1,
+      },
     whatIf: fork && { session: fork.session, run: byHand(() => view.replay(fork.rowCount, fork.moves)) },
     setGuess(choice: number) {
-      if (next && question?.choices[choice]) setGuesses({ ...guesses, [next.index]: choice });
+      if (next && question?.choices[choice] && !guess?.isJudged)
+        setGuesses(withGuess(guesses, shown, next.index, choice));
     },
     togglePlay() {
       setPlaying(!isPlaying && canAdvance);
@@ -104,13 +126,18 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
     back: byHand(() => view.goTo(shown.rows.length - 1)),
     replayOrder: byHand((choice: Choice) => {
       setOrder(choice);
+      setWatched(true);
       void view.replay(0, choice.order.moves);
     }),
     returnToLesson: byHand(async () => {
-      if (await view.replay(0, movesFor(lesson, returnTo.current))) setOrder(undefined);
+      if (!(await view.replay(0, movesFor(lesson, returnTo.current)))) return;
+      setOrder(undefined);
+      setWatched(false);
     }),
+    /** For a run that has been started over by other means. */
+    forget,
     startOver: byHand(() => {
-      setGuesses({});
+      forget();
       view.startOver();
     }),
   };

@@ -1,5 +1,5 @@
 import { lastTurn } from "../run/state";
-import { inLineWords } from "../run/words";
+import { inLineWords, sentence } from "../run/words";
 import { Banner } from "../ui/Banner";
 import { Link } from "../ui/Button";
 import type { RunView } from "./useRun";
@@ -44,7 +44,7 @@ export function Notice({ view }: { view: RunView }) {
   if (!notice) return null;
   if (status !== "lost") return <Banner tone="notice" text={notice} onDismiss={view.dismissNotice} />;
   const turn = lastTurn(view.run);
-  const reason = /[.?!]$/.test(notice) ? notice : `${notice}.`;
+  const reason = sentence(notice);
   return (
     <Banner tone="notice" text={turn > 0 ? `${reason} Your history is kept.` : reason}>
       {turn > 0 && <Link onClick={view.startOver}>Start again</Link>}

@@ -1,25 +1,20 @@
-// The one client of a run, whether that is the visitor's own, a room's or a recording.
+// The client of a run: the visitor's own, or a recording. A room's run extends it.
 
 import type { Frame, Markdown, Op } from "../generated/protocol";
 import { difference } from "../run/difference";
 import { emptyRun, fromFrames, isSettled, type Log, logOf, type Run, reduce, rewind } from "../run/state";
-import { sentence } from "../run/words";
 import { Store } from "../ui/store";
 import { Retry } from "./retry";
-import { connectionLost, notConnected, Socket } from "./socket";
+import { connectionLost, type Fault, Socket } from "./socket";
 
 /** The place of a reader who follows the run as it grows. */
 export const latest = Number.MAX_SAFE_INTEGER;
 
 export interface RunSource {
-  /** The run's socket. It is opened only when something is to be run, unless the run is shared. */
+  /** The run's socket. It is opened only when something is to be run. */
   url?: string;
-  /** The server keeps the run for a room. Others may act on it too, and it outlasts its socket. */
-  isShared?: boolean;
   /** Frames to step through, with no server. */
   recording?: Frame[];
-  /** A first step that has to wait for a sandbox shows the server's recording meanwhile. */
-  showsRecordingInLine?: boolean;
 }
 
 export interface RunState {
@@ -38,32 +33,37 @@ export interface RunState {
   placeInLine?: number;
 }
 
+/** A run that loses its connection this often before it is back is left for the reader to try again. */
+const mostRecoveries = 5;
+
 const noNotice = { notice: undefined, noticeLine: undefined, placeInLine: undefined };
 
 /** Its actions are fields, so that a component can pass them on as they are. */
 export class RunClient extends Store<RunState> {
   readonly #source: RunSource;
-  readonly #retry = new Retry();
-  #socket?: Socket;
-  /** What the server has said. It is not shown until a replay, or a shared run's history, is complete. */
-  #received = emptyRun;
-  #isCaughtUp = false;
+  protected readonly retry = new Retry();
+  protected socket?: Socket;
+  /** What the server has said. It is not shown until a replay is complete. */
+  protected received = emptyRun;
   /** The server is making the run again by itself, to be able to pause it. The old one stays on show meanwhile. */
   #isRepeating = false;
   /** The ops that start the run, when it is not the scenario that the address names. */
   #opening: Op[] = [];
-  /** The first step, while it waits for a sandbox. */
-  #firstStep?: Op;
+  /** What `act` is sending. */
+  protected pendingOp?: Op;
   #restarting?: Promise<boolean>;
+  /** What the restart under way is making. After a drop, it is made again. */
+  #unfinished?: [original: Run, log: Log];
+  /** Asks whether the server is back. */
+  #probe?: Socket;
+  #recoveries = 0;
   /** Counts restarts, so that one can tell that a later one has taken over. */
   #restarts = 0;
 
   constructor(source: RunSource) {
-    const { recording, isShared } = source;
-    super({ status: isShared ? "starting" : "idle", run: emptyRun, place: latest, isPending: false });
+    super({ status: "idle", run: emptyRun, place: latest, isPending: false });
     this.#source = source;
-    if (recording) this.set({ status: "recorded", run: fromFrames(recording), place: 0 });
-    if (isShared) this.#connect();
+    if (source.recording) this.set({ status: "recorded", run: fromFrames(source.recording), place: 0 });
   }
 
   /** Shows the first `rowCount` rows, and runs nothing. */
@@ -74,13 +74,12 @@ export class RunClient extends Store<RunState> {
   /** Sends a `step` or `send`, and says whether the server took it. In the past, or with no server, it replays first. */
   act = async (op: Op): Promise<boolean> => {
     const { status, run, place } = this.state;
-    if (!this.#isConnected() || status === "starting" || status === "replaying" || status === "recorded") return false;
-    const isFirst = op.op === "step" && rewind(run, place).rows.length === 0;
-    this.#firstStep = isFirst && this.#source.showsRecordingInLine ? op : undefined;
-    const replayed = this.#socket && place >= run.rows.length ? undefined : this.replay(place);
+    if (!this.isReachable() || status === "starting" || status === "replaying" || status === "recorded") return false;
+    this.pendingOp = op;
+    const replayed = this.socket && place >= run.rows.length ? undefined : this.replay(place);
     this.set({ isPending: true, notice: undefined });
     const isTaken = (!replayed || (await replayed)) && (await this.#ask(op))?.type === "done";
-    this.#firstStep = undefined;
+    this.pendingOp = undefined;
     this.set({ isPending: false });
     return isTaken;
   };
@@ -102,7 +101,7 @@ export class RunClient extends Store<RunState> {
 
   /** The run so far as a scenario file. The run goes on meanwhile. Throws the reason if there is no file. */
   markdown = async (): Promise<Markdown> => {
-    await (this.#socket ? this.started() : this.replay());
+    await (this.socket ? this.started() : this.replay());
     const answer = await this.#ask({ op: "markdown" });
     if (answer?.type === "markdown") return answer;
     throw new Error(this.state.notice ?? "The run ended before it was written down.");
@@ -110,13 +109,13 @@ export class RunClient extends Store<RunState> {
 
   startOver = (): void => {
     if (this.state.status === "recorded") this.goTo(0);
-    else if (this.state.status === "live" || this.#source.isShared) void this.replay(0);
+    else if (this.state.status === "live") void this.replay(0);
     else this.close();
   };
 
   unqueue = (entry: number): void => {
     const { run } = this.state;
-    if (this.#socket) void this.#ask({ op: "unqueue", entry });
+    if (this.socket) void this.#ask({ op: "unqueue", entry });
     else this.set({ run: { ...run, queue: run.queue.filter(({ id }) => id !== entry) } });
   };
 
@@ -129,7 +128,8 @@ export class RunClient extends Store<RunState> {
 
   /** Gives up the server. The next action replays `run`, which is empty if the run was starting over. */
   pause(run = this.state.status === "starting" ? emptyRun : this.#ownRun()): void {
-    this.#disconnect();
+    this.disconnect();
+    this.#unfinished = undefined;
     this.set({ ...noNotice, status: run.rows.length > 0 ? "paused" : "idle", run });
   }
 
@@ -139,27 +139,19 @@ export class RunClient extends Store<RunState> {
     this.goTo(latest);
   }
 
-  /** For a shared run whose socket may have died without a word. */
-  reconnect(): void {
-    this.set({ status: "reconnecting" });
-    this.#connect();
-  }
-
   async #restart(original: Run, log: Log): Promise<boolean> {
-    if (!this.#isConnected()) return false;
-    const { status, isPending } = this.state;
-    // A new socket is the quickest way out of whatever is still running.
-    const isQuiet = status === "live" && !isPending && isSettled(this.#received);
-    const isReused = isQuiet || this.#source.isShared;
-    const socket = (isReused && this.#socket) || this.#connect();
+    if (!this.isReachable()) return false;
+    const isReused = this.keepsSocket();
+    const socket = (isReused && this.socket) || this.connect();
     const restart = ++this.#restarts;
     this.#isRepeating = false;
+    this.#unfinished = [original, log];
     const isOver = () => socket.isClosed || restart !== this.#restarts;
     this.set({ ...noNotice, status: log.moves.length > 0 ? "replaying" : "starting" });
 
     if (!isReused) {
       const first = await socket.next((frame) => frame.type === "ready" || frame.type === "refused");
-      if (first?.type === "refused") this.#lose(first.message, first.line);
+      if (first?.type === "refused") this.lose(first.message, first.line);
       if (isOver()) return false;
     }
     // The live run takes over from a recording where the reader is. That stands in for the step that was asked for.
@@ -170,7 +162,7 @@ export class RunClient extends Store<RunState> {
     let answer: Frame | undefined;
     for (const op of opening) {
       answer = await this.#ask(op);
-      if (answer?.type === "refused" && !this.#source.isShared && !isOver()) this.#lose(answer.message, answer.line);
+      if (answer?.type === "refused" && !isOver()) this.failOpening(answer);
       if (isOver()) return false;
       if (answer?.type === "refused") break;
     }
@@ -178,83 +170,80 @@ export class RunClient extends Store<RunState> {
     if (answer?.type !== "refused" && moves.length > 0) answer = await this.#ask({ op: "replay", moves, queued });
     if (isOver()) return false;
 
-    const notice = difference(watched ?? original, this.#received) ?? this.state.notice;
-    this.set({ status: "live", run: this.#received, place: latest, notice });
+    this.#unfinished = undefined;
+    this.#recoveries = 0;
+    this.retry.succeeded();
+    const notice = difference(watched ?? original, this.received) ?? this.state.notice;
+    this.set({ status: "live", run: this.received, place: latest, notice });
     return answer?.type !== "refused" && !watched;
   }
 
   /** Shows a refusal, unless the run has started again since. */
   async #ask(op: Op): Promise<Frame | undefined> {
     const restart = this.#restarts;
-    const answer = await this.#socket?.ask(op);
-    if (answer?.type === "refused" && restart === this.#restarts) this.#showRefusal(answer.message);
+    const answer = await this.socket?.ask(op);
+    if (answer?.type === "refused" && restart === this.#restarts) this.showRefusal(answer.message);
     return answer;
   }
 
-  #showRefusal(message: string): void {
-    this.set({ notice: this.#source.isShared ? sentence(message) : message, placeInLine: undefined });
+  protected showRefusal(notice: string): void {
+    this.set({ notice, placeInLine: undefined });
   }
 
-  #isConnected(): boolean {
-    if (this.state.status === "reconnecting") this.set({ notice: notConnected });
-    return !this.#source.isShared || (this.#isCaughtUp && this.state.status !== "reconnecting");
+  protected isReachable(): boolean {
+    return true;
   }
 
-  #connect(): Socket {
-    this.#disconnect();
-    this.#received = emptyRun;
-    this.#isCaughtUp = !this.#source.isShared;
-    this.#socket = new Socket(this.#source.url ?? "", {
-      onFrame: (frame) => this.#receive(frame),
-      onDrop: () => this.#lose(connectionLost),
+  /** A new socket is the quickest way out of whatever is still running. */
+  protected keepsSocket(): boolean {
+    return this.state.status === "live" && !this.state.isPending && isSettled(this.received);
+  }
+
+  protected failOpening({ message, line }: Fault): void {
+    this.lose(message, line);
+  }
+
+  protected connect(): Socket {
+    this.disconnect();
+    this.received = emptyRun;
+    this.socket = new Socket(this.#source.url ?? "", {
+      onFrame: (frame) => frame.type !== "beat" && this.receive(frame),
+      onDrop: () => this.lose(connectionLost),
     });
-    return this.#socket;
+    return this.socket;
   }
 
-  #disconnect(): void {
-    this.#retry.cancel();
-    this.#socket?.close();
-    this.#socket = undefined;
+  protected disconnect(): void {
+    this.retry.cancel();
+    this.#probe?.close();
+    this.socket?.close();
+    this.socket = undefined;
     this.#isRepeating = false;
   }
 
-  #receive(frame: Frame): void {
-    // A history does not say when a wait began, so such a wait counts no seconds.
-    this.#received = reduce(this.#received, frame, this.#isCaughtUp ? Date.now() : undefined);
+  protected receive(frame: Frame): void {
+    this.received = reduce(this.received, frame, Date.now());
     const { status } = this.state;
     if (frame.type === "in_line") this.set({ placeInLine: frame.place });
     if (frame.type === "ready" && status !== "recorded") this.set({ placeInLine: undefined });
     if (frame.type === "ready" && frame.repeats && status === "live") this.#isRepeating = true;
-    if (frame.type === "recording") this.#showRecording(fromFrames(frame.frames));
-    if (frame.type === "refused" && frame.idle && !this.#source.isShared) this.pause();
-    else if (frame.type === "refused" && frame.fatal) this.#lose(frame.message, frame.line);
-    else if (frame.type === "refused" && frame.id === undefined) this.#showRefusal(frame.message);
-    else if (frame.type === "caught_up" && !this.#isCaughtUp) {
-      this.#isCaughtUp = true;
-      this.#retry.succeeded();
-      this.set({ notice: undefined, place: latest });
-      this.#showReceived();
-    } else if (this.#isRepeating) this.#awaitRepeat(frame);
-    else if (status === "live" || status === "idle") this.#showReceived();
+    if (frame.type === "refused" && frame.idle) this.pause();
+    else if (frame.type === "refused" && frame.fatal) this.lose(frame.message, frame.line);
+    else if (frame.type === "refused" && frame.id === undefined) this.showRefusal(frame.message);
+    else if (this.#isRepeating) this.#awaitRepeat(frame);
+    else if (status === "live" || status === "idle") this.showReceived();
   }
 
   #awaitRepeat(frame: Frame): void {
     if (frame.type === "caught_up") {
       this.#isRepeating = false;
-      this.set({ notice: difference(this.state.run, this.#received) });
-      this.#showReceived();
+      this.set({ notice: difference(this.state.run, this.received) });
+      this.showReceived();
     } else if (frame.type === "ready") this.set({ status: "replaying" });
   }
 
-  #showReceived(): void {
-    this.set({ status: this.#received.ready ? "live" : "idle", run: this.#received });
-  }
-
-  #showRecording(run: Run): void {
-    if (!this.#firstStep || !this.state.placeInLine) return;
-    const opener = run.rows[0]?.statement?.session;
-    const isOpener = (this.#firstStep.session ?? opener) === opener;
-    this.set({ status: "recorded", run, place: isOpener ? 1 : 0, isPending: false });
+  protected showReceived(): void {
+    this.set({ status: this.received.ready ? "live" : "idle", run: this.received });
   }
 
   /** The run, but of a recording only what the reader has seen. */
@@ -263,14 +252,26 @@ export class RunClient extends Store<RunState> {
     return status === "recorded" ? rewind(run, place) : run;
   }
 
-  #lose(notice: string, noticeLine?: number): void {
-    this.#disconnect();
-    if (this.#source.isShared) {
-      // If the run is gone for good, the room's own socket says so.
-      this.set({ status: "reconnecting", placeInLine: undefined });
-      this.#retry.later(() => this.#connect());
-    } else {
-      this.set({ status: "lost", run: this.#ownRun(), notice, noticeLine, placeInLine: undefined });
-    }
+  protected lose(notice: string, noticeLine?: number): void {
+    this.disconnect();
+    this.set({ status: "lost", run: this.#ownRun(), notice, noticeLine, placeInLine: undefined });
+    if (notice === connectionLost && this.#recoveries++ < mostRecoveries) this.#awaitServer();
+  }
+
+  #awaitServer(): void {
+    this.retry.later(() => {
+      this.#probe = new Socket(this.#source.url?.replace(/ws(\?.*)?$/, "ws/probe") ?? "", {
+        onFrame: () => this.#recover(),
+        onDrop: () => this.#awaitServer(),
+      });
+    });
+  }
+
+  /** A page that nobody is looking at takes no sandbox. */
+  async #recover(): Promise<void> {
+    if (document.hidden) return this.pause();
+    const { place } = this.state;
+    if (this.#unfinished) this.#restarting = this.#restart(...this.#unfinished);
+    else if (await this.replay()) this.goTo(place);
   }
 }

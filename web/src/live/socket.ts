@@ -1,7 +1,9 @@
 import type { Frame, Op, Refused, RoomOp } from "../generated/protocol";
 
 export const connectionLost = "The connection to the server was lost.";
-export const notConnected = "There is no connection. Try again once it is back.";
+
+/** The server sends a beat every 2 seconds. A cut network closes no socket, so a longer silence counts as a drop. */
+const mostSilentSeconds = 7;
 
 /** Why the server turned a text down, and on which line if it knows. */
 export type Fault = Pick<Refused, "line" | "message">;
@@ -17,19 +19,27 @@ export class Socket {
   isClosed = false;
   readonly #socket: WebSocket;
   readonly #waiters = new Set<(frame?: Frame) => void>();
+  readonly #watchdog: number;
   #lastId = 0;
 
   /** `url` is an http address, which may be relative to the page. */
   constructor(url: string, listener: Listener) {
-    this.#socket = new WebSocket(new URL(url, location.href).href.replace(/^http/, "ws"));
+    const address = new URL(url, location.href);
+    address.searchParams.set("beat", "1");
+    this.#socket = new WebSocket(address.href.replace(/^http/, "ws"));
+    const drop = () => {
+      this.close();
+      listener.onDrop();
+    };
+    // Counting ticks, unlike reading the clock, leaves out the time for which the page itself stood still.
+    let silentSeconds = 0;
+    this.#watchdog = setInterval(() => ++silentSeconds > mostSilentSeconds && drop(), 1000);
+    this.#socket.onclose = drop;
     this.#socket.onmessage = (message) => {
+      silentSeconds = 0;
       const frame: Frame = JSON.parse(message.data);
       listener.onFrame(frame);
       for (const waiter of this.#waiters) waiter(frame);
-    };
-    this.#socket.onclose = () => {
-      this.close();
-      listener.onDrop();
     };
   }
 
@@ -59,6 +69,7 @@ export class Socket {
 
   close(): void {
     this.isClosed = true;
+    clearInterval(this.#watchdog);
     this.#socket.onmessage = null;
     this.#socket.onclose = null;
     // The browser logs an error if a socket is closed while it is still opening.

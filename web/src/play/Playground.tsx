@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Dock } from "../lesson/Dock";
 import { useShortcuts } from "../lesson/keys";
-import { Story } from "../lesson/Story";
+import { offScriptWords, Story } from "../lesson/Story";
 import type { RunClient } from "../live/client";
 import { EveryOrder } from "../orders/EveryOrder";
 import { snapshotOf } from "../run/state";
@@ -133,7 +133,9 @@ export function Playground({ opened, client, commands }: Props) {
       {spec.isOpen && <SpecDialog state={spec} />}
       {pane === "story" &&
         (lesson ? (
-          <Story lesson={{ ...lesson, title: lesson.title || "Untitled" }} progress={state.progress} lanes={lanes} />
+          <Story lesson={{ ...lesson, title: lesson.title || "Untitled" }} progress={state.progress} lanes={lanes}>
+            {state.isOffScript && <p class="aside">{offScriptWords}</p>}
+          </Story>
         ) : (
           <p class="story aside">The prose of a scenario in the Markdown shows here, as it would in a lesson.</p>
         ))}

@@ -8,6 +8,8 @@ import { isTooLarge } from "../share/link";
 import { siteURL } from "../ui/site";
 
 const typingPauseMs = 250;
+const retryPauseMs = 2000;
+const parseDeadlineMs = 20_000;
 
 export interface Source {
   markdown: string;
@@ -15,17 +17,28 @@ export interface Source {
 }
 
 /** The answer of /play/parse, with the text that it is about. */
-export type Reading = Source & ParsedScenario;
+export type Reading = Source & ParsedScenario & Parsed;
+
+/** What either parser may say. */
+export interface Parsed {
+  fault?: Fault;
+  /** The fault is not the text's, so it is worth asking again. */
+  isUnanswered?: boolean;
+}
 
 /** Has one of the server's parsers read a text. `noun` is what a fault calls it. */
-export async function parseOnServer(path: string, text: string, noun: string): Promise<{ fault?: Fault }> {
+export async function parseOnServer(path: string, text: string, noun: string): Promise<Parsed> {
   if (!text.trim()) return {};
   if (isTooLarge(text)) return { fault: { message: `The ${noun} is larger than 1 MiB; shorten it.` } };
   try {
-    const response = await fetch(siteURL(path), { method: "POST", body: text });
+    const response = await fetch(siteURL(path), {
+      method: "POST",
+      body: text,
+      signal: AbortSignal.timeout(parseDeadlineMs),
+    });
     return await response.json();
   } catch {
-    return { fault: { message: `The server cannot be reached, so the ${noun} is not checked.` } };
+    return { fault: { message: `The server cannot be reached, so the ${noun} is not checked.` }, isUnanswered: true };
   }
 }
 
@@ -33,14 +46,24 @@ export async function read({ markdown, part }: Source): Promise<Reading> {
   return { markdown, part, ...(await parseOnServer(`play/parse?part=${part}`, markdown, "text")) };
 }
 
-/** Fetches once `inputs` have been still for a pause in the typing, and drops an answer that they have outrun. */
-export function useAfterTyping<Answer>(get: () => Promise<Answer>, take: (answer: Answer) => void, inputs: unknown[]) {
+/**
+ * Fetches once `inputs` have been still for a pause in the typing, and drops an answer that they have outrun.
+ * It goes on asking for as long as the server cannot be reached.
+ */
+export function useAfterTyping<Answer extends Parsed>(
+  get: () => Promise<Answer>,
+  take: (answer: Answer) => void,
+  inputs: unknown[],
+) {
   useEffect(() => {
     let isWanted = true;
-    const timer = setTimeout(async () => {
+    const ask = async () => {
       const answer = await get();
-      if (isWanted) take(answer);
-    }, typingPauseMs);
+      if (!isWanted) return;
+      take(answer);
+      if (answer.isUnanswered) timer = setTimeout(ask, retryPauseMs);
+    };
+    let timer = setTimeout(ask, typingPauseMs);
     return () => {
       isWanted = false;
       clearTimeout(timer);
@@ -62,7 +85,11 @@ export function openingOf({ markdown, lesson, worker }: Reading): Op[] {
 /** The latest reading, which follows the text after a pause in the typing. */
 export function useReading(source: Source, first: Reading): [Reading, (reading: Reading) => void] {
   const [reading, setReading] = useState(first);
-  const get = async () => (isSameSource(reading, source) ? reading : read(source));
-  useAfterTyping(get, setReading, [source.markdown, source.part, reading]);
+  const isCurrent = isSameSource(reading, source) && !reading.isUnanswered;
+  useAfterTyping(async () => (isCurrent ? reading : read(source)), setReading, [
+    source.markdown,
+    source.part,
+    isCurrent,
+  ]);
   return [reading, setReading];
 }

@@ -7,6 +7,7 @@ import { FormFault } from "../ui/Banner";
 import { Submit } from "../ui/Button";
 import { element } from "../ui/element";
 import { siteURL } from "../ui/site";
+import { OwnRooms } from "./OwnRooms";
 
 function Opening() {
   const agendas = useAgendas();
@@ -38,4 +39,5 @@ function Opening() {
   );
 }
 
+render(<OwnRooms />, element("own-rooms"));
 render(<Opening />, element("opening"));

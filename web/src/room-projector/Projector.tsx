@@ -11,9 +11,9 @@ import { useOrderView } from "../orders/useOrderView";
 import { PollView, pollsAt } from "../room/Poll";
 import { invitation, lookingBack } from "../room/presenting";
 import { type InRoom, RoomNotice, useSharedRun } from "../room/shell";
+import { Worker } from "../room/Worker";
 import { useWatched } from "../room/watched";
 import { list } from "../run/words";
-import { Sql } from "../stage/Sql";
 import { Stage } from "../stage/Stage";
 import { usePreference } from "../ui/hooks";
 import { Invitation } from "./Invitation";
@@ -29,7 +29,7 @@ export function Projector({ inRoom }: { inRoom: InRoom }) {
 
 function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
   const { room } = inRoom;
-  const { view, lesson, run, lanes, progress, worker } = useWatched(inRoom, shared);
+  const { view, lesson, run, lanes, progress, checked } = useWatched(inRoom, shared);
   const isStage = room.run === room.stage;
   const [isDark, setDark] = usePreference("projector-dark");
   const [isInviting, setInviting] = useState(false);
@@ -78,11 +78,11 @@ function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
 
   const content = () => {
     if (isWelcome) return <Invitation inRoom={inRoom} />;
-    if (worker && !hasBegun) {
+    if (checked && !hasBegun) {
       return (
         <div class="projected-task panel">
-          <Prose html={lesson.blocks[0]?.story ?? ""} lanes={lanes} isCurrent />
-          <Sql sql={worker} />
+          {!room.check && <Prose html={lesson.blocks[0]?.story ?? ""} lanes={lanes} isCurrent />}
+          <Worker {...checked} />
         </div>
       );
     }
@@ -118,8 +118,13 @@ function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
       </header>
       <RoomNotice inRoom={inRoom} />
       <div class="projected" ref={body}>
+        {!isWelcome && checked && hasBegun && (
+          <div class="projected-task beside panel">
+            <Worker {...checked} />
+          </div>
+        )}
         {content()}
-        {!isWelcome && isStage && !hasBegun && <Invitation inRoom={inRoom} />}
+        {!isWelcome && isStage && !hasBegun && !room.check && <Invitation inRoom={inRoom} />}
       </div>
       {!isWelcome && polls.length > 0 && (
         <div class="projected-polls">

@@ -6,7 +6,7 @@ import { Icon } from "../ui/Icon";
 import type { Plan } from "./usePlan";
 
 export function Agenda({ plan }: { plan: Plan }) {
-  const { agendas, agenda, at, next } = plan;
+  const { agendas, agenda, at, onward } = plan;
   const current = useRef<HTMLLIElement>(null);
   useLayoutEffect(() => {
     const box = current.current?.closest(".scroller");
@@ -26,7 +26,7 @@ export function Agenda({ plan }: { plan: Plan }) {
       <ol class="agenda">
         {agenda?.items.map((item, index) => (
           <li key={index} ref={index === at ? current : undefined} aria-current={index === at ? "step" : undefined}>
-            <button type="button" onClick={() => index === at || plan.goTo(index)}>
+            <button type="button" onClick={() => (index === at && plan.isOnItem) || plan.goTo(index)}>
               <span>{item.title}</span>
               <small>
                 {item.mode || "talk"} · {item.minutes} min
@@ -37,12 +37,10 @@ export function Agenda({ plan }: { plan: Plan }) {
           </li>
         ))}
       </ol>
-      {next && (
+      {onward && (
         <div class="controls">
-          <button type="button" class="button primary" onClick={plan.goOn}>
-            <span>
-              {at < 0 ? "Begin" : "Next"}: {next.title}
-            </span>
+          <button type="button" class="button primary" onClick={onward.go}>
+            <span>{onward.label}</span>
             <Icon name="right" />
           </button>
         </div>

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { BoardRow, Room } from "../generated/protocol";
 import type { InRoom } from "../room/shell";
+import { verdictWords } from "../room/Worker";
 import { count, list } from "../run/words";
 import { Link } from "../ui/Button";
 import { useNow } from "../ui/hooks";
@@ -15,19 +16,21 @@ const stuckWords = { help: "Hand raised", errors: "Errors in a row", checks: "Ch
 export function troubleOf(row: BoardRow, { room, roomAt }: InRoom, now: number): string | undefined {
   if (row.stuck) return stuckWords[row.stuck];
   const { result } = row;
-  const hasFinished = result && (result.checks ? result.passed : row.done === result.steps);
+  const hasFinished = result && (result.steps > 0 ? row.done === result.steps : result.passed);
   const silenceMs = row.idle_ms + now - roomAt;
   const isSilent = room.mode !== "follow" && row.online && !hasFinished && silenceMs >= longSilenceMs;
   return isSilent ? `Quiet for ${Math.floor(silenceMs / minuteMs)} min` : undefined;
 }
 
-function placeOf({ id, run, done, sessions, result }: BoardRow, room: Room): string {
+function placeOf({ id, run, done, sessions, result, verdict }: BoardRow, room: Room): string {
   if (!run) return room.mode === "follow" ? "Following" : "Not paired yet";
   if (room.mode === "follow") return "In a copy of their own";
   const partners = room.board?.filter((other) => other.run === run && other.id !== id).map(({ name }) => name) ?? [];
   const role = sessions ? `${list(sessions)}${partners.length > 0 ? `, with ${list(partners)}` : ""} · ` : "";
   if (!result) return role + (room.scenario ? "Not started" : "In the playground");
-  if (result.checks) return `${result.passed ? "Passed" : "Not passed"} · ${count(result.checks, "check")}`;
+  const ending = verdictWords[result.passed ? "passed" : (verdict ?? "failed")];
+  if (result.checks) return `${ending} · ${count(result.checks, "check")}`;
+  if (verdict) return ending;
   return role + (done === result.steps ? "Finished" : `Step ${done} of ${result.steps}`);
 }
 
@@ -56,6 +59,11 @@ export function Board({ inRoom }: { inRoom: InRoom }) {
                   <Link onClick={() => client.ask({ op: "project", run: isProjected ? undefined : row.run })}>
                     {isProjected ? "Take off projector" : "Put on projector"}
                     <span class="sr">: {row.name}</span>
+                  </Link>
+                )}
+                {row.stuck === "help" && (
+                  <Link onClick={() => client.ask({ op: "lower", member: row.id })}>
+                    Lower hand<span class="sr">: {row.name}</span>
                   </Link>
                 )}
                 <Link onClick={() => setLeaver(row)}>

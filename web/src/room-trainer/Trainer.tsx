@@ -1,14 +1,13 @@
 import { useState } from "preact/hooks";
 import { useShortcuts } from "../lesson/keys";
-import { Answer } from "../lesson/Prediction";
 import { PageContext, type PageOptions } from "../live/context";
 import { OwnScreen, roomOptions } from "../room/OwnScreen";
-import { PollView, pollsAt, Tally } from "../room/Poll";
 import { lookingBack } from "../room/presenting";
 import { type InRoom, RoomNotice, useSharedRun } from "../room/shell";
 import { Pill } from "../ui/Button";
 import { usePreference } from "../ui/hooks";
 import { Desk, openProjector } from "./Desk";
+import { TrainersPolls } from "./TrainersPolls";
 import { usePlan } from "./usePlan";
 
 /** The trainer's page: the desk, and beside it the course's own screen on the room's stage. */
@@ -23,19 +22,10 @@ export function Trainer({ inRoom }: { inRoom: InRoom }) {
 
   const options: PageOptions = {
     ...roomOptions("trainer"),
-    onward: plan.next ? { label: `Next: ${plan.next.title}`, go: plan.goOn } : { label: "Choose what comes next" },
+    onward: plan.onward ?? { label: "Choose what comes next" },
     present: (rowCount, order) => lookingBack.postMessage({ run: room.stage, rowCount, order }),
-    poll(run) {
-      const { answered, coming } = pollsAt(room, lesson, run);
-      return (
-        <>
-          {answered && !coming && <Answer prediction={answered.prediction} choice={answered.answer ?? -1} />}
-          {answered && coming && <p class="cap last-poll">Last poll</p>}
-          {answered && <Tally poll={answered} />}
-          {coming && <PollView poll={coming} room={room} />}
-        </>
-      );
-    },
+    poll: (shown) => <TrainersPolls inRoom={inRoom} shared={shared} shown={shown} />,
+    hasPassed: room.check?.verdict === "passed",
   };
   const move = (mode: "pair" | "practise") => client.ask({ op: "go", scenario: room.scenario, part: room.part, mode });
   const away = room.board?.filter((row) => row.online && row.run).length ?? 0;
@@ -64,7 +54,7 @@ export function Trainer({ inRoom }: { inRoom: InRoom }) {
       <RoomNotice inRoom={inRoom} />
       <Desk inRoom={inRoom} plan={plan} />
       <PageContext.Provider value={options}>
-        <OwnScreen key={room.run} lesson={lesson} shared={shared} />
+        <OwnScreen key={room.run} inRoom={inRoom} shared={shared} />
       </PageContext.Provider>
     </div>
   );

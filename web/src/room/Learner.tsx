@@ -11,7 +11,7 @@ function describePlace({ mode, run, stage, voting, cast: people = [], you }: Roo
   if (mode === "practise") return "Practising alone";
   if (run === stage) return "Following";
   if (mode === "follow") return voting ? "A poll is open" : "In your own copy";
-  const partners = people.filter(({ id }) => id !== you?.id).map(({ name }) => name);
+  const partners = people.filter(({ id }) => id !== you?.id).map(({ name, away }) => (away ? `${name} (away)` : name));
   return partners.length > 0 ? `Paired with ${list(partners)}` : "Waiting for a partner";
 }
 
@@ -22,12 +22,14 @@ export function Learner({ inRoom }: { inRoom: InRoom }) {
   const shared = useSharedRun(inRoom);
   const isFollowing = run === room.stage;
   const comeBack = () => client.ask({ op: "return" });
-  const onward = mode === "follow" ? { label: "Back to the trainer", go: comeBack } : { label: "You have finished" };
+  const ending = lesson.steps.length > 0 ? "You have finished" : "Type into a session";
+  const onward = mode === "follow" ? { label: "Back to the trainer", go: comeBack } : { label: ending };
+  const options = { ...roomOptions("learner"), onward, hasPassed: you?.passed ?? false };
 
   const screen = () => {
     if (isFollowing) return <Following key={run} inRoom={inRoom} shared={shared} />;
     if (mode === "pair") return <Pairing key={run} inRoom={inRoom} shared={shared} />;
-    return <OwnScreen key={run} lesson={lesson} shared={shared} />;
+    return <OwnScreen key={run} inRoom={inRoom} shared={shared} />;
   };
   return (
     <div class="room" data-mode={mode}>
@@ -43,12 +45,12 @@ export function Learner({ inRoom }: { inRoom: InRoom }) {
             {isFollowing ? "Fork a copy" : "Come back"}
           </Pill>
         )}
-        <Pill aria-pressed={you?.wants_help} onClick={() => client.ask({ op: "help", on: !you?.wants_help })}>
-          Raise hand
+        <Pill data-on={you?.wants_help || undefined} onClick={() => client.ask({ op: "help", on: !you?.wants_help })}>
+          {you?.wants_help ? "Lower hand" : "Raise hand"}
         </Pill>
       </div>
       <RoomNotice inRoom={inRoom} />
-      <PageContext.Provider value={{ ...roomOptions("learner"), onward }}>{screen()}</PageContext.Provider>
+      <PageContext.Provider value={options}>{screen()}</PageContext.Provider>
     </div>
   );
 }

@@ -1,10 +1,13 @@
+import { useLayoutEffect } from "preact/hooks";
 import { choiceKeys } from "../lesson/keys";
 import { Predictions } from "../lesson/Prediction";
 import { useLesson } from "../lesson/useLesson";
 import { useSheets } from "../lesson/useSheets";
 import type { RunClient } from "../live/client";
+import { statementsOf } from "../run/state";
 import { laneOf } from "../stage/lanes";
 import { Icon } from "../ui/Icon";
+import { PartnerNews } from "./PartnerNews";
 import { SharedScreen } from "./SharedScreen";
 import type { InRoom } from "./shell";
 import { useWatched } from "./watched";
@@ -19,6 +22,9 @@ export function Pairing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient 
   const { next, question, isFinished } = state.progress;
   const own = you?.sessions ?? [];
   const isYourTurn = next !== undefined && own.includes(next.session);
+  const ownTurn = statementsOf(view.run).findLast(({ session }) => own.includes(session))?.turn;
+  // Either partner can start over, and the guesses were about the run before.
+  useLayoutEffect(state.forget, [inRoom.room.restart?.count]);
   const advance = () => isYourTurn && state.advance();
 
   const label = () => {
@@ -31,7 +37,13 @@ export function Pairing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient 
   const shortcuts = { ArrowRight: advance, ...choiceKeys(question, state.setGuess) };
 
   return (
-    <SharedScreen watched={watched} sheets={sheets} own={own} shortcuts={shortcuts}>
+    <SharedScreen
+      watched={watched}
+      sheets={sheets}
+      own={own}
+      shortcuts={shortcuts}
+      notices={<PartnerNews room={inRoom.room} ownTurn={ownTurn} />}
+    >
       <div class="dock">
         <Predictions state={state} />
         <div class="controls">

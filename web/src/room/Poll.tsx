@@ -2,7 +2,7 @@ import type { Lesson, Prediction } from "../generated/lesson";
 import type { Poll, Room } from "../generated/protocol";
 import { Phrase } from "../lesson/Prose";
 import { predictionAt, progressOf } from "../lesson/progress";
-import { lastBegun, type Run } from "../run/state";
+import { lastBegun, type Run, statementsOf } from "../run/state";
 import { count } from "../run/words";
 import { Icon } from "../ui/Icon";
 
@@ -10,15 +10,24 @@ export interface Asked extends Poll {
   prediction: Prediction;
 }
 
-/** The poll about the step that ran last, once it has an answer, and the poll about the next step. */
+/** The poll about the step that ran last, once it has an answer, and the poll about the next step. Off script, no answer applies. */
 export function pollsAt(room: Room, lesson: Lesson, run: Run): { answered?: Asked; coming?: Asked } {
   const at = (step: number | undefined) => {
     const poll = room.polls.find((other) => other.step === step);
     const prediction = predictionAt(lesson, step);
     return poll && prediction && { ...poll, prediction };
   };
+  const { reached, isOnScript } = progressOf(lesson, run);
   const last = at(lastBegun(run)?.checked?.step);
-  return { answered: last?.answer === undefined ? undefined : last, coming: at(progressOf(lesson, run).reached) };
+  const isInOrder =
+    isOnScript ||
+    statementsOf(run)
+      .flatMap(({ step }) => step ?? [])
+      .every((step, index) => step === index);
+  return {
+    answered: isOnScript && last?.answer !== undefined ? last : undefined,
+    coming: isInOrder ? at(reached) : undefined,
+  };
 }
 
 /** Someone may vote and then close their page. */

@@ -2,16 +2,17 @@ import type { ComponentChildren } from "preact";
 import { inputKeys, type Shortcuts, useShortcuts } from "../lesson/keys";
 import { opFor, type Upcoming } from "../lesson/progress";
 import { Setup } from "../lesson/Setup";
-import { Story } from "../lesson/Story";
+import { offScriptWords, Story } from "../lesson/Story";
 import { UpNext } from "../lesson/UpNext";
 import type { Sheets } from "../lesson/useSheets";
-import { usePageOptions } from "../live/context";
+import { useTypedText } from "../live/context";
 import { RunStage } from "../live/RunStage";
 import { Toolbar } from "../live/Toolbar";
 import { Inputs } from "../stage/Inputs";
-import { Sql } from "../stage/Sql";
+import { Banner } from "../ui/Banner";
 import { usePreference } from "../ui/hooks";
 import { MenuItem } from "../ui/Menu";
+import { Worker } from "./Worker";
 import type { Watched } from "./watched";
 
 interface Props {
@@ -20,15 +21,16 @@ interface Props {
   /** The sessions that this learner may act in. */
   own: string[];
   shortcuts: Shortcuts;
+  /** Above the inputs. */
+  notices?: ComponentChildren;
   /** The dock. */
   children: ComponentChildren;
 }
 
 /** The lesson screen for a run whose history is not the reader's to change. */
-export function SharedScreen({ watched, sheets, own, shortcuts, children }: Props) {
-  const { view, lesson, lanes, progress, worker } = watched;
+export function SharedScreen({ watched, sheets, own, shortcuts, notices, children }: Props) {
+  const { view, lesson, lanes, progress, checked } = watched;
   const [hasShortcuts] = usePreference("shortcuts");
-  const { draftKey } = usePageOptions();
   const ownLanes = lanes.filter(({ name }) => own.includes(name));
   const allShortcuts = { ...shortcuts, l: sheets.openLocks, ...inputKeys(lanes, ownLanes, sheets.openInput) };
   useShortcuts(allShortcuts, hasShortcuts, sheets.leave);
@@ -38,11 +40,7 @@ export function SharedScreen({ watched, sheets, own, shortcuts, children }: Prop
     <div class="lesson" ref={sheets.screen} data-sessions={lanes.length} data-sheet={sheets.sheet}>
       <Toolbar view={view} onLocks={sheets.openLocks} first={startOver} />
       <Story lesson={lesson} progress={progress} lanes={lanes}>
-        {worker && (
-          <div class="solution box">
-            <Sql sql={worker} />
-          </div>
-        )}
+        {checked && <Worker {...checked} />}
       </Story>
       {children}
       <RunStage
@@ -56,7 +54,9 @@ export function SharedScreen({ watched, sheets, own, shortcuts, children }: Prop
         prologue={<Setup lesson={lesson} variant={view.run.variant} />}
         upcoming={<UpNext lanes={lanes} progress={progress} ownSessions={own} onRun={runStep} />}
       >
-        {own.length > 0 && <Inputs view={view} draftKey={draftKey} lanes={ownLanes} />}
+        {!progress.isOnScript && lesson.steps.length > 0 && !checked && <Banner text={offScriptWords} />}
+        {notices}
+        {own.length > 0 && <Inputs view={view} useText={useTypedText} lanes={ownLanes} />}
       </RunStage>
     </div>
   );

@@ -2,14 +2,12 @@ import type { Who } from "../generated/httpd";
 import type { Lesson } from "../generated/lesson";
 import type { Frame, Room, RoomOp } from "../generated/protocol";
 import { Retry } from "../live/retry";
-import { notConnected, Socket } from "../live/socket";
+import { Socket } from "../live/socket";
 import { sentence } from "../run/words";
 import { Store } from "../ui/store";
-import { type Refusal, request, roomSocketURL, roomURL, type Seat } from "./addresses";
-
-/** A socket that has died in a sleeping phone still looks open, so it is asked now and then. */
-const pingMs = 10_000;
-const pongDeadlineMs = 5000;
+import { code, type Refusal, request, roomSocketURL, roomURL, type Seat } from "./addresses";
+import { notConnected } from "./SharedRun";
+import { rememberRoom } from "./visited";
 
 export interface RoomState {
   /** `outside` has no right to this seat, and `removed` had one. `missing` never found the room, and `deleted` did. */
@@ -38,14 +36,11 @@ export class RoomClient extends Store<RoomState> {
   constructor(readonly seat: Seat) {
     super({ phase: "connecting", isConnected: false, connections: 0, roomAt: 0 });
     const wake = () => {
-      if (document.hidden) return;
-      if (this.state.isConnected) void this.#ping();
-      else if (this.state.phase === "seated") void this.connect();
+      if (!document.hidden && !this.state.isConnected && this.state.phase === "seated") void this.connect();
     };
     document.addEventListener("visibilitychange", wake);
     addEventListener("online", wake);
     addEventListener("pageshow", wake);
-    setInterval(() => this.#ping(), pingMs);
   }
 
   /** Asks first who this browser is, since a closed socket does not tell a removal from a restart. */
@@ -96,12 +91,6 @@ export class RoomClient extends Store<RoomState> {
     return answer?.type === "done";
   }
 
-  async #ping(): Promise<void> {
-    const timer = setTimeout(() => this.connect(), pongDeadlineMs);
-    await this.#send({ op: "ping" });
-    clearTimeout(timer);
-  }
-
   #receive(frame: Frame): void {
     if (frame.type === "lesson") this.#lesson = frame.lesson ?? undefined;
     else if (frame.type === "room") this.#show(frame);
@@ -114,6 +103,7 @@ export class RoomClient extends Store<RoomState> {
     if (room.stage !== before?.stage) this.set({ unsentVote: undefined });
     if (isConnected) return;
     this.#retry.succeeded();
+    if (this.seat !== "projector") rememberRoom({ code, seat: this.seat, nickname: room.you?.name });
     this.set({ isConnected: true, connections: connections + 1, notice: undefined });
     if (unsentVote && this.state.unsentVote) void this.vote(unsentVote);
   }

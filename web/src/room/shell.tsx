@@ -5,12 +5,13 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Lesson } from "../generated/lesson";
 import type { Room } from "../generated/protocol";
 import { emptyLesson } from "../lesson/progress";
-import { RunClient } from "../live/client";
+import type { RunClient } from "../live/client";
 import { Banner } from "../ui/Banner";
-import { element } from "../ui/element";
+import { element, takeOver } from "../ui/element";
 import { siteURL } from "../ui/site";
 import { code, roomSocketURL } from "./addresses";
 import type { RoomClient, RoomState } from "./client";
+import { SharedRun } from "./SharedRun";
 
 /** A room's state once this browser is in it. */
 export interface InRoom extends RoomState {
@@ -48,7 +49,7 @@ export function renderRoomPage(client: RoomClient, { inside, outside }: Pages): 
       </Message>
     );
   };
-  screen.replaceChildren();
+  takeOver(screen, null);
   client.subscribe((state) => render(<Page state={state} />, screen));
 }
 
@@ -65,7 +66,7 @@ export function Message({ title, children }: { title: string; children: Componen
 /** The run that the room wants this seat to look at. Key what shows it by `room.run`. */
 export function useSharedRun({ client, room, connections }: InRoom): RunClient {
   const url = roomSocketURL(`ws/runs/${room.run}`, client.seat);
-  const opened = useMemo(() => ({ shared: new RunClient({ url, isShared: true }), connections }), [room.run]);
+  const opened = useMemo(() => ({ shared: new SharedRun(url), connections }), [room.run]);
   useLayoutEffect(() => () => opened.shared.close(), [opened]);
   // Whatever broke the room's socket may have broken this one without a word.
   useLayoutEffect(() => {

@@ -5,6 +5,7 @@ import type { Person, Ready } from "../generated/protocol";
 import { progressOf } from "../lesson/progress";
 import type { RunClient } from "../live/client";
 import { useRun } from "../live/useRun";
+import { emptyRun } from "../run/state";
 import { lanesOf } from "../stage/lanes";
 import type { InRoom } from "./shell";
 
@@ -30,7 +31,10 @@ function namedSessions(lesson: Lesson, people: Person[], you?: Person): Lesson["
 }
 
 export function useWatched({ lesson: whole, room }: InRoom, shared: RunClient) {
-  const view = useRun(shared);
+  const own = useRun(shared);
+  // The run of a challenge may be the counterexample of an earlier worker.
+  const isOutdated = room.check && room.check.worker !== own.run.ready?.worker;
+  const view = isOutdated ? { ...own, run: emptyRun, shown: emptyRun, isPast: false } : own;
   const lesson = asLesson(whole, view.run.ready);
   return {
     view,
@@ -38,7 +42,7 @@ export function useWatched({ lesson: whole, room }: InRoom, shared: RunClient) {
     run: view.shown,
     lanes: lanesOf(view.run, namedSessions(lesson, room.cast ?? [], room.you)),
     progress: progressOf(lesson, view.shown),
-    worker: whole.challenge && (view.run.ready?.worker ?? whole.challenge.starter),
+    checked: whole.challenge && (room.check ?? { worker: view.run.ready?.worker ?? whole.challenge.starter }),
   };
 }
 

@@ -3,22 +3,30 @@
 import { cardsOfTurn, type Output, type Run } from "./state";
 import { cellText, outcome } from "./words";
 
+const mostCharacters = 80;
+
 /** Leaves out what differs on every fresh server: process ids, and the details that name them. */
 function comparable(output: Output): unknown {
   if (output.type === "result") {
     return [output.tag, output.rows?.map((cells) => cells.map((value, column) => cellText(output, value, column)))];
   }
-  return "severity" in output ? [output.code, output.message] : output;
+  // VERBOSE reports have timings, and numbers of transactions.
+  return "severity" in output ? [output.code, output.severity !== "INFO" && output.message] : output;
 }
 
 function turnOutcome(run: Run, turn: number) {
   const cards = cardsOfTurn(run, turn);
+  const words = cards.map(outcome).join(", then ") || "did not run";
   return {
     values: JSON.stringify(
       cards.flatMap((card) => [...card.outputs.map(comparable), card.wait?.blockers ?? card.pausedAt ?? []].flat()),
     ),
     isRunning: cards.at(-1)?.isLeftRunning,
-    words: cards.map(outcome).join(", then ") || "did not run",
+    words: words.length > mostCharacters ? `${words.slice(0, mostCharacters)}…` : words,
+    /** The scenario itself says that some of it changes from run to run, and the rest is as it says. */
+    varies: run.rows.some(
+      (row) => row.cards.some((card) => card.checked?.varies) && row.cards.some((card) => card.turn === turn),
+    ),
   };
 }
 
@@ -28,7 +36,7 @@ export function difference(original: Run, replayed: Run): string | undefined {
     if (!statement || !settled) continue;
     const before = turnOutcome(original, statement.turn);
     const now = turnOutcome(replayed, statement.turn);
-    if (before.values === now.values || before.isRunning || now.isRunning) continue;
+    if (before.values === now.values || before.isRunning || now.isRunning || (before.varies && now.varies)) continue;
     const how =
       before.words === now.words ? "The values are not the same." : `Before: ${before.words}. Now: ${now.words}.`;
     return `The replay differs at step ${statement.turn}. ${how}`;

@@ -1,7 +1,7 @@
 // What the lock table says, and how it changed. Nothing here reads SQL unless it says so.
 
 import type { Lock, Target } from "../generated/protocol";
-import { cardsOf, type Run, type Snapshot, snapshotOf } from "./state";
+import { cardsOf, type Run, type Snapshot, sessionIn, snapshotOf } from "./state";
 
 /** The table modes that ordinary reads and writes take. */
 const everydayModes = new Set(["AccessShareLock", "RowShareLock", "RowExclusiveLock", "SIReadLock"]);
@@ -61,16 +61,33 @@ export function turnsThatTook(run: Run, lock: Lock): number[] {
   );
 }
 
-/** pg_locks does not give an advisory lock's scope, so this guesses it from the SQL that took it. */
-export function inferScope(run: Run, lock: Lock): "session" | "transaction" | undefined {
-  if (lock.kind !== "advisory") return undefined;
-  const turns = turnsThatTook(run, lock);
-  const sql = run.rows
-    .map(({ statement }) => (statement && turns.includes(statement.turn) ? statement.sql : ""))
-    .join();
-  const forSession = /advisory_lock/i.test(sql);
-  if (forSession === /advisory_xact_lock/i.test(sql)) return undefined;
-  return forSession ? "session" : "transaction";
+type Scope = "session" | "transaction";
+
+/** A call that takes an advisory lock. It has its key, if that is written as numbers. */
+const lockCall = /advisory_(xact_)?lock\w*\s*\(([-\d\s,]+\))?/gi;
+const numbersIn = (text: string) => String(text.match(/-?\d+/g));
+
+/** A session can hold one key in both scopes, and pg_locks shows one row until both have gone. */
+function scopesOf(run: Run, lock: Lock, session: string): Scope[] {
+  const since = heldSince(run, session, lock.id);
+  const firstTurn = run.rows[since]?.cards.findLast((card) => card.session === session)?.turn ?? 0;
+  let scopes: Scope[] = [];
+  for (const [index, { statement, snapshot }] of run.rows.entries()) {
+    if (statement?.session === session && statement.turn >= firstTurn) {
+      for (const [, isXact, key] of statement.sql.matchAll(lockCall)) {
+        if (!key || numbersIn(key) === numbersIn(lock.name)) scopes.push(isXact ? "transaction" : "session");
+      }
+    }
+    const { state, transaction } = sessionIn(snapshot, session) ?? {};
+    if (index >= since && state === "idle" && transaction === "none") scopes = ["session"];
+  }
+  return scopes;
+}
+
+/** pg_locks does not give an advisory lock's scope, so this goes by the SQL. It gives none if there is any doubt. */
+export function inferScope(run: Run, lock: Lock): Scope | undefined {
+  const [scope, other] = new Set(lock.holders.flatMap(({ session }) => scopesOf(run, lock, session)));
+  return lock.kind === "advisory" && !other ? scope : undefined;
 }
 
 export type Edge = [waiter: string, blocker: string];

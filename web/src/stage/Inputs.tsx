@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { RunView } from "../live/useRun";
 import { sessionIn, snapshotOf } from "../run/state";
 import { IconButton, Link } from "../ui/Button";
-import { useKeptText } from "../ui/hooks";
+import type { TextState } from "../ui/hooks";
 import type { Lane } from "./lanes";
 import { canSlow } from "./Pauses";
 
@@ -19,8 +19,8 @@ interface Props {
   lanes: Lane[];
   /** The placeholder of a session that is free. */
   hint?: string;
-  /** What is typed outlasts a reload under this name. */
-  draftKey?: string;
+  /** Holds what is typed, under a name. By default a reload loses it. */
+  useText?(name: string): TextState;
   /** Replaces the plain text box. */
   prompt?(props: PromptProps): ComponentChildren;
 }
@@ -30,8 +30,8 @@ export function Inputs({
   view,
   lanes,
   hint = "Type any SQL",
-  draftKey,
-  prompt = (props) => <PlainPrompt {...props} draftKey={draftKey} />,
+  useText = () => useState(""),
+  prompt = (props) => <PlainPrompt {...props} useText={useText} />,
 }: Props) {
   return (
     <div class="inputs">
@@ -52,9 +52,14 @@ export function Inputs({
   );
 }
 
-function PlainPrompt({ lane: { name, initial }, hint, onRun, draftKey }: PromptProps & Pick<Props, "draftKey">) {
-  const [text, setText] = useKeptText(draftKey && `${draftKey}:${name}`);
-  const [entered, setEntered] = useKeptText(draftKey && `${draftKey}:${name}:history`);
+function PlainPrompt({
+  lane: { name, initial },
+  hint,
+  onRun,
+  useText,
+}: PromptProps & Required<Pick<Props, "useText">>) {
+  const [text, setText] = useText(name);
+  const [entered, setEntered] = useText(`${name}:history`);
   const history: string[] = JSON.parse(entered || "[]");
   /** How far back the arrows have gone, and what was in the box before. */
   const recalled = useRef({ depth: 0, unsent: "" }).current;

@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { locksIn, turnsThatTook } from "../run/locks";
 import { snapshotOf } from "../run/state";
 import { announce } from "../run/words";
-import { useResize, useWidth } from "../ui/hooks";
+import { useWidth } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Scroller } from "../ui/Scroller";
 import { Heads } from "./Heads";
@@ -12,6 +12,7 @@ import { layoutFor } from "./layout";
 import { Legend } from "./Spine";
 import { Timeline, type TimelineProps } from "./Timeline";
 import { useFit } from "./useFit";
+import { useFollowing } from "./useFollowing";
 
 /** On a phone the inputs and the lock strip show only when opened. */
 export type Sheet = "inputs" | "locks";
@@ -35,9 +36,6 @@ export interface StageProps extends Omit<TimelineProps, "layout" | "highlightedT
   onJumpToNow?(): void;
 }
 
-/** How near the bottom, in pixels, still counts as being there. */
-const bottomSlack = 48;
-
 /** Heads, timeline and lock strip, laid out for the width that they are given. */
 export function Stage(props: StageProps) {
   const { heading, isCompact, summary, prologue, upcoming, children, sheet, onCloseSheet, onJumpToNow, ...timeline } =
@@ -53,28 +51,9 @@ export function Stage(props: StageProps) {
   const [focusedLockId, setFocusedLockId] = useState<string>();
   const focusedLock = locksIn(snapshotOf(run)).find((lock) => lock.id === focusedLockId);
 
-  const following = useRef({ isOn: true, top: 0 }).current;
-  const [isAway, setAway] = useState(false);
-  const follow = () => {
-    const box = scroller.current;
-    if (!box || !following.isOn) return;
-    box.scrollTop = box.scrollHeight;
-    following.top = box.scrollTop;
-  };
-  const onScroll = () => {
-    const box = scroller.current;
-    if (!box) return;
-    // New rows also leave the bottom behind, so only a move upwards counts as the reader leaving.
-    if (box.scrollHeight - box.scrollTop - box.clientHeight < bottomSlack) following.isOn = true;
-    else if (box.scrollTop < following.top) following.isOn = false;
-    following.top = box.scrollTop;
-    setAway(!following.isOn);
-  };
-  useResize([scroller, content], follow);
+  const { isAway, onScroll, resume } = useFollowing(scroller, content, run);
   const jumpToNow = () => {
-    following.isOn = true;
-    setAway(false);
-    follow();
+    resume();
     onJumpToNow?.();
   };
 

@@ -1,4 +1,6 @@
 import { type ComponentChild, render } from "preact";
+import { guardRepeats } from "./clicks";
+import { keepFocus } from "./focus";
 
 /** An element that the server put in the page. */
 export function element(id: string): HTMLElement {
@@ -14,6 +16,8 @@ export function pageData<Data>(id: string): Data {
 
 /** Replaces what the server rendered in an element, for readers without JavaScript. */
 export function takeOver(box: HTMLElement, content: ComponentChild): void {
+  guardRepeats(document);
+  keepFocus(box);
   box.replaceChildren();
   render(content, box);
 }

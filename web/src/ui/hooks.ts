@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Dispatch, type StateUpdater, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { loadText, saveText } from "./storage";
 import { Store, useStore } from "./store";
 
@@ -47,14 +47,14 @@ export function usePreference(name: keyof typeof defaults): [boolean, (value: bo
   return [useStore(preferences)[name] ?? stored, change];
 }
 
-/** Text that, given a name, outlasts a reload of this tab, where the browser allows storage. */
-export function useKeptText(name: string | undefined) {
+export type TextState = readonly [string, Dispatch<StateUpdater<string>>];
+
+/** Text that outlasts a reload of this tab, where the browser allows storage. */
+export function useKeptText(name: string): TextState {
   const key = `lockstep.typed:${name}`;
-  const [text, setText] = useState(() => (name && loadText("sessionStorage", key)) || "");
-  useLayoutEffect(() => {
-    if (name) saveText("sessionStorage", key, text || undefined);
-  }, [text]);
-  return [text, setText] as const;
+  const [text, setText] = useState(() => loadText("sessionStorage", key) ?? "");
+  useLayoutEffect(() => void saveText("sessionStorage", key, text || undefined), [text]);
+  return [text, setText];
 }
 
 /** For callbacks that outlive the render that made them. */
