@@ -81,7 +81,7 @@ func TestAPollKeepsItsTallyAndAnswerBackUntilTheStepRuns(t *testing.T) {
 func TestALearnerIsRefusedAllThatIsTheTrainers(t *testing.T) {
 	trainer, class := classOf(t, "Learner")
 	learner := class[0]
-	for _, op := range []string{"go", "gather", "project", "remove", "delete"} {
+	for _, op := range []string{"go", "gather", "project", "remove", "reopen", "lower", "delete"} {
 		learner.expect(learner.ask(frame{"op": op, "member": 2}), "only the trainer can do this")
 	}
 	stage, _ := learner.watch()
@@ -179,6 +179,24 @@ func TestTheBoardShowsProgressAndWhoIsStuck(t *testing.T) {
 		"Stuck,joined,,,,,,, Stuck,lesson,queue,,,no,0,3, Stuck,challenge,challenge,,,no,,,1]")
 }
 
+func TestTheBoardAndTheResultsSayHowChecksEnded(t *testing.T) {
+	trainer, class := classOf(t, "Stops", "Mistypes")
+	trainer.lead("challenge", "practise", class...)
+	stopped := class[0].socket("ws/orders")
+	stopped.op(frame{"op": "explore", "worker": "SELECT pg_sleep(20);"})
+	stopped.until("exploring")
+	stopped.op(frame{"op": "stop"})
+	stopped.until("explored")
+	for range 4 {
+		class[1].socket("ws/orders").refusalOf(frame{"op": "explore", "worker": "SELECT 'open"})
+	}
+	board := trainer.seesIn("board", `"checks":4`)["board"].([]any)
+	trainer.expect(frame(board[0].(map[string]any)).text("verdict", "stuck"), `"stopped" null`)
+	trainer.expect(frame(board[1].(map[string]any)).text("verdict", "stuck"), `"refused" "checks"`)
+	_, csv := trainer.request("GET", "results.csv", nil)
+	trainer.expect(strings.Fields(csv)[1:], "[Stops,joined,,,,,,, Mistypes,joined,,,,,,, Mistypes,challenge,challenge,,,no,,,4]")
+}
+
 // The folder is copied as the server runs, which is what a crash would leave.
 func TestARoomOpensAfterACrashWithItsSeatsVotesAndRun(t *testing.T) {
 	before, after := t.TempDir(), t.TempDir()
@@ -200,10 +218,11 @@ func TestARoomOpensAfterACrashWithItsSeatsVotesAndRun(t *testing.T) {
 	learner.expect(learner.enter().latest["room"].text("you"), `{"id":2,"name":"Voter","votes":{"1":1},"wants_help":false}`)
 	stage, history := trainer.enter().watch()
 	stage.expect(history.last("error")["code"], "55P03")
-	stage.op(frame{"op": "step"})
-	stage.expect(stage.until("checked").last("checked").text("step", "matches"), "1 true")
-	stage.until("settled")
 	stage.expect(stage.send("C", "TABLE kept").last("result").text("rows"), `[["7"]]`)
+	stage.op(frame{"op": "reset"})
+	stage.until("ready")
+	stage.step()
+	stage.expect(stage.step().last("checked").text("step", "matches"), "1 true")
 	learner.seesIn("polls", `"tally":[0,1]`)
 }
 

@@ -160,6 +160,12 @@ func TestACopyThatDiffersFromTheRunSaysSo(t *testing.T) {
 	}
 }
 
+func TestACopyCoversTheDate(t *testing.T) {
+	c := serve(t, counter)
+	c.settle("A", "SELECT n, now()::date FROM t")
+	c.copyHas(" n |    now\n", " 1 | ...\n")
+}
+
 func TestCopyingHoldsUpNothing(t *testing.T) {
 	c := serve(t, "")
 	c.settle("A", "SELECT pg_advisory_lock(1), pg_sleep(3)")

@@ -12,7 +12,8 @@ class Peer {
   readyState = 1;
   ops = [];
 
-  constructor() {
+  constructor(url) {
+    this.url = url;
     peers.push(this);
   }
 
@@ -42,7 +43,14 @@ class Peer {
 
 test.beforeEach(() => {
   peers = [];
-  Object.assign(globalThis, { WebSocket: Peer, location: { href: "http://127.0.0.1/" } });
+  Object.assign(globalThis, { WebSocket: Peer, document: { hidden: false }, location: { href: "http://127.0.0.1/" } });
+});
+
+/** A client that has lost its server goes on asking for it. */
+const clients = [];
+const closedAfter = (client) => clients[clients.push(client) - 1];
+test.afterEach(() => {
+  for (const client of clients.splice(0)) client.close();
 });
 
 const send = { op: "send", session: "A", sql: "SELECT 1" };
@@ -55,7 +63,7 @@ const moves = [
 
 /** A live run in which B waits and has SQL queued. */
 async function waitingClient() {
-  const client = new RunClient({ url: "/ws" });
+  const client = closedAfter(new RunClient({ url: "/ws" }));
   expect(peers).toEqual([]);
   const taken = client.act(send);
   await peers[0].say(ready);
@@ -139,8 +147,32 @@ test("a connection that drops during a replay keeps the whole history", async ()
   expect(client.state).toMatchObject({ status: "lost", run: { rows: [{}, {}], queue } });
 });
 
+test("a run comes back by itself once the server answers, with what was being replayed", async () => {
+  const client = await waitingClient();
+  void client.replay(0, ["B"]);
+  peers[0].onclose();
+  await expect.poll(() => peers[1]?.url).toBe("ws://127.0.0.1/ws/probe?beat=1");
+  peers[1].onclose();
+  await expect.poll(() => peers.length).toBe(3);
+  expect(client.state.status).toBe("lost");
+  await peers[2].say({ type: "beat" });
+  await peers[3].say(ready);
+  await peers[3].answer(...answered(1, "B", "1"));
+  expect(peers[3].ops).toMatchObject([{ op: "replay", moves: ["B"] }]);
+  expect(client.state).toMatchObject({ status: "live", notice: undefined, run: { rows: [{}] } });
+});
+
+test("a hidden page takes no sandbox when the server is back", async () => {
+  const client = await waitingClient();
+  document.hidden = true;
+  peers[0].onclose();
+  await expect.poll(() => peers.length).toBe(2);
+  await peers[1].say({ type: "beat" });
+  expect([client.state.status, peers.length]).toEqual(["paused", 2]);
+});
+
 test("in line, the recording is shown, and the live run takes over where the reader is", async () => {
-  const client = new LessonRun({ url: "/ws" });
+  const client = closedAfter(new LessonRun({ url: "/ws" }));
   void client.act({ op: "step", session: "A" });
   await peers[0].say({ type: "in_line", place: 1 }, { type: "recording", frames: [ready, ...history] });
   expect(client.state).toMatchObject({ status: "recorded", place: 1, isPending: false });
@@ -151,7 +183,7 @@ test("in line, the recording is shown, and the live run takes over where the rea
 });
 
 test("a recording opens no socket, whatever is asked of it", async () => {
-  const client = new RunClient({ url: "/ws", recording: [ready, ...history] });
+  const client = closedAfter(new RunClient({ url: "/ws", recording: [ready, ...history] }));
   expect(await client.act(send)).toBe(false);
   client.goTo(1);
   client.startOver();
@@ -161,7 +193,7 @@ test("a recording opens no socket, whatever is asked of it", async () => {
 
 test.describe("a room's run", () => {
   async function sharedClient() {
-    const client = new SharedRun("/ws");
+    const client = closedAfter(new SharedRun("/ws"));
     await peers[0].say(ready, ...history);
     expect(client.state.run.rows).toEqual([]);
     await peers[0].say({ type: "caught_up" });

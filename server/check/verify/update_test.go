@@ -61,6 +61,31 @@ func TestFill(t *testing.T) {
 	}
 }
 
+func TestFillCoversWhatDependsOnTheDate(t *testing.T) {
+	for sql, row := range map[string]string{
+		"SELECT 7, now()::date;":                          " 7 | ...",
+		"SELECT 7, CURRENT_DATE;":                         " 7 | ...",
+		"SELECT 7, extract(year FROM now());":             " 7 | ...",
+		"SELECT 7, to_char(current_timestamp(0), 'Day');": " 7 | ...",
+		"SELECT 7, 'today'::date;":                        " 7 | ...",
+		"SELECT 7, age(date '2020-01-01');":               " 7 | ...",
+		"SELECT 7, localtime::time(0)::char(2);":          " 7 | ...",
+		"CREATE TABLE t (d date DEFAULT now());\nA> INSERT INTO t DEFAULT VALUES RETURNING 7, d;":    " 7 | ...",
+		"CREATE FUNCTION f() RETURNS date AS 'SELECT current_date' LANGUAGE sql;\nA> SELECT 7, f();": " 7 | ...",
+		"SELECT 7, date '2020-01-01' WHERE now() > '2020-01-01';":                                    " 7 | 2020-01-01",
+		"SELECT 7, now() + '1 hour' - now();":                                                        " 7 | 01:00:00",
+		"SELECT 7, 'today' AS current_date FROM now();":                                              " 7 | today",
+	} {
+		t.Run(sql, func(t *testing.T) {
+			t.Parallel()
+			filled := string(must(verifier().Fill(t.Context(), []byte(steps("A> "+sql)))))
+			if !strings.Contains(filled, row+"\n") || strings.Count(filled, "...") != strings.Count(row, "...") {
+				t.Errorf("got\n%s", filled)
+			}
+		})
+	}
+}
+
 func TestUpdateKeepsModeAndLinksAndLeavesAloneWhatCannotRun(t *testing.T) {
 	folder := t.TempDir()
 	target, stuck := filepath.Join(folder, "target.txt"), filepath.Join(folder, "stuck.md")
