@@ -66,6 +66,11 @@ export function watchForFaults(page: Page, faults: string[], isExpected: (messag
   });
 }
 
+/** Leaves a run that has lost its connection to the reader. */
+export function keepFromRecovering(page: Page): Promise<void> {
+  return page.routeWebSocket(/\/ws\/probe/, (socket) => socket.close());
+}
+
 interface Servers {
   /** Serves the built-in course. */
   course: string;
@@ -85,7 +90,11 @@ export const test = base.extend<{ learner: Learner }, Servers>({
     watchForFaults(
       page,
       faults,
-      (message) => message.text().includes("404") && message.location().url.endsWith("/no-such-page"),
+      // The browser itself logs each probe of a server that is down.
+      (message) =>
+        message.location().url.endsWith("/no-such-page")
+          ? message.text().includes("404")
+          : message.text().includes("/ws/probe"),
     );
     await use(page);
     expect(faults).toEqual([]);

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import type { Page, WebSocketRoute } from "@playwright/test";
-import { expect, test } from "./harness";
+import { expect, keepFromRecovering, test } from "./harness";
 
 /** Stands between the page and the real server, to see what passes and to cut the tapped. */
 async function tap(page: Page) {
@@ -87,6 +87,7 @@ test("after a dropped socket, a replay lets a timeout end as it did before", asy
   await learner.run("A", "SELECT pg_advisory_unlock(42)");
   await learner.input("A").fill("SELECT 'half typed");
 
+  await keepFromRecovering(page);
   await tapped.sockets[0].close();
   await expect(page.getByRole("alert")).toContainText("The connection to the server was lost.");
   await expect(learner.rows).toHaveCount(6);
@@ -132,4 +133,22 @@ test("a page that carries a recording plays it with no server", async ({ page, l
   expect(await page.locator(".timeline").innerText()).toBe(live);
   await expect(page.getByRole("textbox")).toHaveCount(0);
   expect(tapped.sockets).toHaveLength(1);
+});
+
+for (const [id, steps] of Object.entries({ "mvcc/long-transaction-vacuum": 11, "on-call/idle-in-transaction": 8 })) {
+  test(`an untouched replay of ${id} does not differ`, async ({ page, learner, course }) => {
+    await learner.open(`${course}/s/${id}`, steps);
+    await page.reload();
+    await learner.button("Resume").click();
+    await expect(page.locator(".status")).toContainText("Live");
+    await expect(page.getByRole("alert")).toHaveCount(0);
+  });
+}
+
+test("a replay that differs says so briefly", async ({ page, learner }) => {
+  await learner.open("/s/lock");
+  await learner.run("A", "SELECT repeat(random()::text, 100)");
+  await page.reload();
+  await learner.button("Resume").click();
+  await expect(page.getByRole("alert")).toHaveText(/^The replay differs at step 1\. .{50,200}$/);
 });

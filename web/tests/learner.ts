@@ -63,3 +63,14 @@ export class Learner {
     return this.page.getByRole("button", { name, exact: true });
   }
 }
+
+/** A double click whose second half comes once the first has had its effect, however quick or slow the machine is. */
+export async function doubleClick(button: Locator, effect: () => Promise<void>): Promise<void> {
+  const { mouse } = button.page();
+  await button.hover();
+  await mouse.down();
+  await mouse.up();
+  await effect();
+  await mouse.down({ clickCount: 2 });
+  await mouse.up({ clickCount: 2 });
+}

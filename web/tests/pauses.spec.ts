@@ -121,7 +121,9 @@ test("a step in slow motion may have no place, or wait and pause as it wakes", a
 });
 
 test("a connection that drops while the run moves to another server loses nothing", async ({ page, learner }) => {
+  let sockets = 0;
   await page.routeWebSocket(/\/ws\?/, (socket) => {
+    sockets++;
     socket.connectToServer().onMessage((message) => {
       socket.send(message);
       if (String(message).includes('"repeats":true')) void socket.close();
@@ -129,7 +131,8 @@ test("a connection that drops while the run moves to another server loses nothin
   });
   await learner.open(slow, 1);
   await learner.button("Run in slow motion").click();
-  await learner.button("Replay to step 1").click();
+  await expect.poll(() => sockets).toBe(2);
+  await expect(page.locator(".status")).toContainText("Live");
   await learner.settle(1);
   await learner.step();
   await expect(learner.row(2)).toContainText("INSERT 0 1");

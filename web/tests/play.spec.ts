@@ -1,5 +1,5 @@
 import type { WebSocketRoute } from "@playwright/test";
-import { expect } from "./harness";
+import { expect, keepFromRecovering } from "./harness";
 import { block, test, verify } from "./player";
 import { finished } from "./searches";
 
@@ -138,6 +138,7 @@ test("a dropped socket keeps the history and the typed text, and offers a replay
     socket.connectToServer();
     sockets.push(socket);
   });
+  await keepFromRecovering(page);
   await player.open();
   await player.editor.fill(block("CREATE TABLE t AS SELECT 41 AS n;", "setup") + block("A> UPDATE t SET n = 42;"));
   await player.step();

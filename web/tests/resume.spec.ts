@@ -35,7 +35,9 @@ for (const signal of ["SIGINT", "SIGKILL"] as const) {
       await server.stop(signal);
       await expect(page.getByRole("alert")).toContainText("Your history is kept.");
       await server.start();
-      await learner.button("Replay to step 4").click();
+      // A server that shuts down ends the run. After a crash, the page waits for it.
+      if (signal === "SIGINT") await learner.button("Replay to step 4").click();
+      await expect(page.locator(".status")).toContainText("Live");
       await learner.settle(4);
       await expectQueueToRun(learner, 4);
     }));

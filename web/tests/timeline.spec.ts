@@ -136,3 +136,37 @@ test("the timeline follows Now only while the reader is at the bottom", async ({
   await learner.button("Jump to now").click();
   await expect(page.locator(".now")).toBeInViewport();
 });
+
+test("a lock's scope is named only where the run leaves no doubt", async ({ learner }) => {
+  await learner.open("/s/lock", 1);
+  const scope = learner.locks.locator(".lock-lines .aside");
+  for (const [sql, words] of [
+    ["SELECT pg_advisory_xact_lock(5)", ["transaction lock, going by the SQL"]],
+    ["SELECT pg_advisory_lock(5)", []],
+    ["COMMIT", ["session lock, going by the SQL"]],
+    ["BEGIN", ["session lock, going by the SQL"]],
+    ["SELECT pg_advisory_xact_lock(5)", []],
+    ["SELECT pg_advisory_unlock(5)", []],
+  ] as const) {
+    await learner.run("A", sql);
+    await expect(learner.locks).toContainText("Advisory 5");
+    await expect(scope, sql).toHaveText([...words]);
+  }
+});
+
+test("a row is called changed only if a key says that it is the same row", async ({ page, learner }) => {
+  await learner.open("/s/lock");
+  const marked = page.locator('[data-table="t"] tbody tr[class]');
+  await learner.run("A", "CREATE TABLE t AS VALUES ('a', 1, 'x'), ('a', 2, 'x')");
+  for (const [sql, rows] of [
+    ["WITH gone AS (DELETE FROM t WHERE column2 = 1) INSERT INTO t VALUES ('a', 3, 'x')", ["a3xadded", "a1xremoved"]],
+    ["ALTER TABLE t DROP column3", []],
+    ["ALTER TABLE t ADD UNIQUE (column2) INCLUDE (column1)", []],
+    ["UPDATE t SET column1 = 'b' WHERE column2 = 3", ["ab3changed"]],
+    ["INSERT INTO t SELECT 'c', n FROM generate_series(4, 60) n", undefined],
+    ["DELETE FROM t WHERE column2 = 2", []],
+  ] as const) {
+    await learner.run("A", sql);
+    if (rows) await expect(marked, sql).toHaveText([...rows]);
+  }
+});

@@ -15,8 +15,8 @@ export function guardRepeats(root: Document | ShadowRoot): void {
   };
   const onClick = (event: Event) => {
     const label = labelOf(event);
-    if ((event as MouseEvent).detail > 1 && label !== meant && event.timeStamp - at < doubleClickMs)
-      return refuse(event);
+    const { detail } = event as MouseEvent;
+    if (label !== meant && (detail === 2 || (detail > 2 && event.timeStamp - at < doubleClickMs))) return refuse(event);
     meant = label;
     at = event.timeStamp;
   };
