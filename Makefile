@@ -1,14 +1,19 @@
 GOLANGCI_LINT ?= golangci-lint
 GENERATED = 'web/*_templ.go' static web/src/generated
 
-.PHONY: test check generate fresh lint
+.PHONY: test test-browsers check generate fresh lint
 
-# Every test, against real PostgreSQL and real Chromium.
+# Every test but those of test-browsers, against real PostgreSQL and real Chromium.
 test: web/node_modules
 	go test -race -p 1 -timeout 40m ./...
 	cd web && npm run test:unit
 	go build -race -o .tools/lockstep-race ./cmd/lockstep
 	cd web && LOCKSTEP_BIN='$(CURDIR)/.tools/lockstep-race' npm test
+
+# The main journeys in Firefox and WebKit, over https behind nginx and over plain http.
+test-browsers: web/node_modules
+	@.ci/system-packages browsers
+	cd web && npm run test:browsers
 
 # The quick tier: each layer at its own seam, with real PostgreSQL and no browser.
 SEAMS = ./server/format/... ./server/postgres/... ./server/engine/... ./server/site/... ./server/live ./server/room \
