@@ -21,7 +21,9 @@ export const theme = EditorView.theme({
   ".cm-lintRange, .cm-lintRange-error, .cm-lintRange-warning": {
     padding: "0",
     backgroundImage: "none",
-    textDecoration: "underline wavy var(--error)",
+    textDecoration: "underline",
+    textDecorationStyle: "wavy",
+    textDecorationColor: "var(--error)",
     textDecorationSkipInk: "none",
     textUnderlineOffset: "0.25em",
   },
