@@ -8,10 +8,10 @@ test("the tour runs to its end, and a lesson tries every order", async ({ visito
   await driver.get(network.lockstep);
   expect(await driver.executeScript("return isSecureContext")).toBe(scheme === "https");
   await visitor.click("a", "Start the course");
-  await visitor.find(".scenario-card");
+  await visitor.arrives("/learn/advisory/");
   await visitor.click(".scenario-card");
+  await visitor.arrives(`${network.lockstep}/s/advisory/tour`);
   await stage.settle(0);
-  expect(await driver.getCurrentUrl()).toBe(`${network.lockstep}/s/advisory/tour`);
   const steps = await driver.executeScript<number>(
     'return JSON.parse(document.getElementById("lesson").textContent).steps.length',
   );
@@ -47,8 +47,10 @@ test("the tour runs to its end, and a lesson tries every order", async ({ visito
     await visitor.sees(".story", `Step ${steps} of ${steps}`);
     await visitor.counts(".comparison", 0);
     await visitor.click(".story a", "spans several transactions");
+    await visitor.arrives("/s/advisory/early-commit");
     await stage.settle(0);
     await driver.navigate().back();
+    await visitor.arrives("/s/advisory/tour");
     await stage.settle(steps);
   });
 

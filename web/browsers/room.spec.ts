@@ -12,6 +12,7 @@ test("a class joins, follows and votes", async ({ visitor: trainer, browsers, ne
     // The agendas come late, and move the button down.
     await trainer.sees(".agenda-choices", /\d+ min/);
     await trainer.button("Open the room");
+    await trainer.arrives(/\/trainer$/);
     await trainer.button("Copy join link");
     await trainer.sees("footer", "Copied the link to join by.");
     const link = await trainer.pasted();
@@ -50,6 +51,7 @@ test("a class joins, follows and votes", async ({ visitor: trainer, browsers, ne
     await expect.poll(() => trainer.driver.getAllWindowHandles()).toHaveLength(2);
     const [projector = ""] = (await trainer.driver.getAllWindowHandles()).filter((handle) => handle !== desk);
     await trainer.driver.switchTo().window(projector);
+    await trainer.arrives(/\/projector$/);
     await trainer.sees(".projector", "1 of 1 has voted");
     await trainer.counts(tally, 0);
     await trainer.press(Key.PAGE_DOWN);

@@ -30,6 +30,11 @@ export class Visitor {
     await expect.poll(read, { message: selector, ...often }).toMatch(text);
   }
 
+  /** For after a click that leaves the page, since a look at a page that is unloading gets no answer. */
+  async arrives(url: string | RegExp): Promise<void> {
+    await expect.poll(() => this.driver.getCurrentUrl(), often).toMatch(url);
+  }
+
   async counts(selector: string, count: number): Promise<void> {
     await expect.poll(() => this.texts(selector), { message: selector, ...often }).toHaveLength(count);
   }
