@@ -46,9 +46,9 @@ test("the tour runs to its end, and a lesson tries every order", async ({ visito
     await stage.step(steps - 4);
     await visitor.sees(".story", `Step ${steps} of ${steps}`);
     await visitor.counts(".comparison", 0);
-    await visitor.click(".story a", "spans several transactions");
-    await visitor.arrives("/s/advisory/early-commit");
-    await stage.settle(0);
+    await visitor.click(stage.primary);
+    await visitor.arrives("/learn/advisory/");
+    await visitor.find(".scenario-card");
     await driver.navigate().back();
     await visitor.arrives("/s/advisory/tour");
     await stage.settle(steps);
