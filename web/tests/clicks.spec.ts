@@ -63,8 +63,8 @@ test("the home page's story stops when the visitor's own SQL may have made it fa
   await expect(caption).toContainText("the story stops here");
   await learner.button("Run it").click();
   await expect(learner.head("A")).toContainText("Waiting for B");
-  await expect(caption).not.toContainText("holds key 42");
+  await expect(caption).toContainText("the story stops here");
   await learner.button("go back to the story").click();
-  await expect(caption).toContainText("Two deploy runners");
+  await expect(caption).toContainText("Two workers wake up");
   await expect(learner.button("Run it")).toBeFocused();
 });

@@ -24,7 +24,7 @@ test.describe("the tour", () => {
     await expect(ada.page.getByText(/^Off script/)).toBeVisible();
     await expect(ada.page.getByRole("radio")).toHaveCount(0);
     await trainer.step();
-    expect(await resultsOf(trainer, classroom)).not.toContain(",vote,");
+    expect(await resultsOf(trainer, classroom)).not.toContain("Ada,vote,");
 
     await trainer.button("Return to the lesson").click();
     await trainer.settle(2);

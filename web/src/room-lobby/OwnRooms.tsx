@@ -16,7 +16,7 @@ function isGone({ code, seat }: Visit): Promise<boolean> {
 
 /** The rooms in which this browser still has a seat, or is the trainer. */
 export function OwnRooms() {
-  const [visits, setVisits] = useState<Visit[]>([]);
+  const [visits, setVisits] = useState(visitedRooms);
   useEffect(() => {
     const check = async (visit: Visit) => (await isGone(visit)) && forgetRoom(visit);
     void Promise.all(visitedRooms().map(check)).then(() => setVisits(visitedRooms()));

@@ -24,12 +24,14 @@ function Opening() {
       <small>{detail}</small>
     </label>
   );
+  // The agendas would push the button from under the pointer.
+  if (!agendas) return null;
   return (
     <form class="room-form panel" aria-labelledby="open-title" onSubmit={onSubmit}>
       <h2 id="open-title">Open a room</h2>
       <fieldset class="agenda-choices">
         <legend>Agenda</legend>
-        {agendas?.map(({ id, title, minutes }) => choice(id, title, `${minutes} min`))}
+        {agendas.map(({ id, title, minutes }) => choice(id, title, `${minutes} min`))}
         {choice("", "No agenda", "pick scenarios as you go")}
       </fieldset>
       <Submit isOff={isSending}>Open the room</Submit>

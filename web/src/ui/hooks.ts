@@ -19,7 +19,8 @@ export function useWidth(box: Box): number {
   const [width, setWidth] = useState(0);
   const measure = () => setWidth(box.current?.clientWidth ?? 0);
   useLayoutEffect(measure, []);
-  useResize([box], measure);
+  // A new layout in the same frame would resize the box again, which the browser reports as an error.
+  useResize([box], () => requestAnimationFrame(measure));
   return width;
 }
 
