@@ -7,13 +7,14 @@ type Box = RefObject<HTMLElement | null>;
 
 /** How near, in pixels, still counts as being there. */
 const slack = 48;
+const margin = 4;
 
 /** As far down as the timeline goes without cutting off the start of the step that ran last. */
 function topForNow(box: HTMLElement): number {
   const bottom = box.scrollHeight - box.clientHeight;
   const last = box.querySelector(".timeline > li:last-child");
   if (!last) return bottom;
-  return Math.min(bottom, box.scrollTop + last.getBoundingClientRect().top - box.getBoundingClientRect().top);
+  return Math.min(bottom, box.scrollTop + last.getBoundingClientRect().top - box.getBoundingClientRect().top - margin);
 }
 
 /** Keeps the latest step in view, unless the reader has scrolled back. Each new run is followed afresh. */
