@@ -64,6 +64,8 @@ const (
 type Echo struct {
 	Origin
 	Text string `json:"text"`
+	// IsTiming marks what \timing prints, which differs on every run.
+	IsTiming bool `json:"-"`
 }
 
 // Report holds the fields of an error or a notice. Code is empty for one of our own.
