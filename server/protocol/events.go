@@ -1,12 +1,6 @@
 package protocol
 
-import (
-	"cmp"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-)
+import "time"
 
 // The frames in this file are the engine's events: what sessions do, wait for and hold.
 
@@ -42,12 +36,22 @@ type Result struct {
 	Stored  bool        `json:"stored,omitempty"`
 	// PIDs names the sessions whose process ids stand in the rows.
 	PIDs map[string]string `json:"pids,omitempty"`
+	// NotPIDs has the indexes of the columns in which such a number is no process id.
+	NotPIDs []int `json:"not_pids,omitempty"`
 	// IsTable is false for a bare command tag. A table may have no columns.
-	IsTable bool `json:"-"`
+	IsTable bool    `json:"-"`
+	Display Display `json:"-"`
 }
 
-// HoldsPIDs reports whether process ids in a column of this name are shown as sessions.
-func HoldsPIDs(column string) bool { return strings.Contains(strings.ToLower(column), "pid") }
+// Display is how psql would print a table.
+type Display struct {
+	IsExpanded bool
+	// Null is the text for one.
+	Null  string
+	Title string
+	// HasOwnFooter is true if other lines follow in place of the count of rows.
+	HasOwnFooter bool
+}
 
 // ValueType is as much of a column's type as matters for showing it.
 type ValueType string
@@ -82,8 +86,17 @@ type Report struct {
 	// InternalQuery is SQL that a function ran, and InternalPosition a place in it.
 	InternalQuery    string `json:"-"`
 	InternalPosition int    `json:"-"`
+	// Source has the further fields that \errverbose prints.
+	Source Source `json:"-"`
 	// Limit is the limit that this reports, if any.
 	Limit Limit `json:"-"`
+}
+
+// Source is what an error is about, and where in the server it was raised.
+type Source struct {
+	Schema, Table, Column, DataType, Constraint string
+	Routine, File                               string
+	Line                                        int
 }
 
 // Limit names one of those in docs/sandbox.md, as logs and metrics do.
@@ -179,6 +192,8 @@ type Place struct {
 	Key string `json:"-"`
 	// HasWritten is true before the commit of a statement that has changed or locked a row.
 	HasWritten bool `json:"-"`
+	// IsInLaterQuery is true once the step has sent more than one, which its text need not show.
+	IsInLaterQuery bool `json:"-"`
 }
 
 // PlaceKind says what a paused step does next.
@@ -215,57 +230,6 @@ type SessionState struct {
 	*Wait
 }
 
-// Target is something that can be locked.
-type Target struct {
-	ID       string `json:"id"`
-	Kind     string `json:"kind" ts:"'advisory' | 'table' | 'index' | 'row' | 'transaction' | 'snapshot' | 'other'"`
-	Name     string `json:"name"`
-	Label    string `json:"label"`
-	Database string `json:"database,omitempty"`
-	Row      string `json:"row,omitempty"`
-	Routine  bool   `json:"routine,omitempty"`
-}
-
-// Locks is the lock table, in words and as pg_locks shows it.
-type Locks struct {
-	Locks     []Lock      `json:"locks"`
-	Query     string      `json:"query"`
-	Columns   []string    `json:"columns"`
-	Rows      [][]*string `json:"rows"`
-	Truncated bool        `json:"truncated,omitempty"`
-}
-
-// Lock is a target with those who hold it and those who want it.
-type Lock struct {
-	Target
-	Holders []Request `json:"holders"`
-	Waiters []Request `json:"waiters"`
-}
-
-// Request is one session's interest in a lock.
-type Request struct {
-	Session string `json:"session"`
-	Mode    string `json:"mode"`
-}
-
-// Tables is the committed content of the scenario's tables.
-type Tables struct {
-	Tables []Table `json:"tables"`
-}
-
-// Table is one table's committed rows. Stale says why they could not be read now.
-type Table struct {
-	Name    string      `json:"name"`
-	Columns []string    `json:"columns"`
-	Rows    [][]*string `json:"rows"`
-	// Key has the indexes of the columns that tell one row from another, if a constraint says which.
-	Key     []int  `json:"key,omitempty"`
-	Omitted int    `json:"omitted,omitempty"`
-	Stale   string `json:"stale,omitempty" ts:"'locked' | 'large' | 'unreadable'"`
-	// Digest stands for all the rows, in an outcome whose table is not shown whole.
-	Digest string `json:"digest,omitempty"`
-}
-
 func (Statement) Type() string    { return "statement" }
 func (Result) Type() string       { return "result" }
 func (Echo) Type() string         { return "echo" }
@@ -280,15 +244,3 @@ func (Resumed) Type() string      { return "resumed" }
 func (Sessions) Type() string     { return "sessions" }
 func (Locks) Type() string        { return "locks" }
 func (Tables) Type() string       { return "tables" }
-
-// Sort orders the rows by their values, since an UPDATE moves a row to the end.
-func (t Table) Sort() {
-	slices.SortStableFunc(t.Rows, func(a, b []*string) int { return slices.CompareFunc(a, b, compareCells) })
-}
-
-func compareCells(a, b *string) int {
-	left, right := *cmp.Or(a, new("")), *cmp.Or(b, new(""))
-	leftNumber, _ := strconv.ParseFloat(left, 64)
-	rightNumber, _ := strconv.ParseFloat(right, 64)
-	return cmp.Or(cmp.Compare(leftNumber, rightNumber), cmp.Compare(left, right))
-}

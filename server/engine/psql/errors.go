@@ -13,8 +13,6 @@ import (
 // What a script does about an error: \retry and ON_ERROR_STOP. Both add steps to the one that is under way,
 // so further attempts are part of the step \endretry, and a scenario's list of steps never changes.
 
-const onErrorStop = "ON_ERROR_STOP"
-
 // RetryInTransaction is the error of a \retry that is then not in force.
 const RetryInTransaction = `\retry cannot begin inside a transaction, whose earlier work it would roll back; put BEGIN after it`
 
@@ -40,10 +38,7 @@ type retry struct {
 	failure string
 }
 
-func (l *Lane) stopsOnError() bool {
-	isOn, _ := script.ParseCondition(l.variables[onErrorStop])
-	return isOn
-}
+func (l *Lane) stopsOnError() bool { return l.variables.IsOn(script.OnErrorStop) }
 
 func (l *Lane) isRepeating() bool { return l.retry != nil && l.retry.retries > 0 }
 
@@ -52,7 +47,7 @@ func (l *Lane) hasFailedAttempt() bool { return l.retry != nil && l.retry.failur
 // afterError ends the attempt if the error is one to retry, and otherwise the script if ON_ERROR_STOP is on.
 func (l *Lane) afterError(failure protocol.Error) {
 	if r := l.retry; r != nil && slices.Contains(r.Codes, failure.Code) {
-		r.failure = failure.Code
+		r.failure, l.outbox = failure.Code, nil
 		l.branches.SkipAttempt()
 	} else if l.stopsOnError() {
 		l.stop()
@@ -62,6 +57,7 @@ func (l *Lane) afterError(failure protocol.Error) {
 // stop ends the script. psql would exit, which ends its transaction and frees its locks.
 func (l *Lane) stop() {
 	l.pending, l.branches, l.retry, l.parameters = nil, nil, nil, nil
+	l.outbox, l.buffer = nil, script.Buffer{}
 	l.added, l.isStopped = []AddedStep{disconnect}, true
 }
 
@@ -70,11 +66,8 @@ func (l *Lane) mayStop(action script.Action) bool {
 	if !l.stopsOnError() || !l.IsConnected() {
 		return false
 	}
-	if l.variables.AddMoreThan(maxAllVariablesBytes, action.Args) {
+	if l.variables.RefusalToFill(action.Args) != "" || l.refusal(action.Verb, l.variables.Arguments(action.Args)) != "" {
 		return true
-	}
-	if action.Verb == script.Set {
-		return l.refusalToSet(assignment(l.variables.Arguments(action.Args))) != ""
 	}
 	return action.Verb == script.Retry && l.InTransaction()
 }
@@ -121,7 +114,7 @@ func (l *Lane) endAttempt(ctx context.Context, action script.Action) error {
 	if !l.InTransaction() {
 		return nil
 	}
-	return l.send(ctx, action, "ROLLBACK", nil)
+	return l.send(ctx, query{Action: action, sql: "ROLLBACK", kind: rollback})
 }
 
 // dropAttempts gives up the attempts that are under way.
@@ -139,7 +132,7 @@ func (l *Lane) beginAddedStep() bool {
 	reachesServer := l.wouldSend(step.Input)
 	switch {
 	case l.isStopped:
-		place, note = "about to disconnect", onErrorStop+" ends the script and its connection."
+		place, note = "about to disconnect", script.OnErrorStop+" ends the script and its connection."
 		reachesServer = l.IsConnected()
 	case step.Is(script.Endretry):
 		place, note = "about to end the attempt", ""

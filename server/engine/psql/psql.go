@@ -12,7 +12,6 @@ import (
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/script"
 	"lockstep/server/postgres/sandbox"
-	"lockstep/server/postgres/wire"
 	"lockstep/server/protocol"
 )
 
@@ -32,6 +31,14 @@ type memory struct {
 	// parameters is nil unless \bind has given some, or none, for the next statement.
 	parameters []string
 	lastSQL    string
+	buffer     script.Buffer
+	settings
+	// hasLogin is true once the variables about the connection are set, and encoding is what ENCODING was set to.
+	hasLogin bool
+	encoding string
+	// lastError is the server's, for \errverbose.
+	lastError *protocol.Report
+	sending
 
 	pending []script.Action
 	// current is the action that the backend has, or nil. signals is true if its SQL may signal another backend.
@@ -104,11 +111,20 @@ func (l *Lane) Send(ctx context.Context, input script.Input, step *int, patience
 }
 
 // HasMore reports whether some of the step is still to be carried out.
-func (l *Lane) HasMore() bool { return len(l.pending) > 0 || len(l.added) > 0 }
+func (l *Lane) HasMore() bool { return len(l.pending) > 0 || len(l.added) > 0 || l.isSending() }
 
 // Proceed carries out the step's actions up to the first that has to wait for the server.
 func (l *Lane) Proceed(ctx context.Context) error {
 	for !l.HasRequest() && l.HasMore() {
+		if l.isSending() {
+			if l.pausesBeforeQuery() {
+				return nil
+			}
+			if err := errors.Join(l.sendNext(ctx), l.stage.CheckOutput()); err != nil {
+				return err
+			}
+			continue
+		}
 		if len(l.pending) == 0 && !l.beginAddedStep() {
 			return nil
 		}
@@ -160,13 +176,13 @@ func (l *Lane) Reset(mustQuit bool) {
 	l.StopAt(script.NoStop)
 	mustQuit = mustQuit || l.Database != sandbox.Database
 	l.Database = sandbox.Database
-	discardAll := script.Action{Verb: script.Query, SQL: "DISCARD ALL"}
+	discardAll := script.Action{Verb: script.Query, Piece: "DISCARD ALL"}
 	switch {
 	case !l.IsConnected():
 	case mustQuit:
 		l.pending = []script.Action{{Verb: script.Quit}}
 	case l.InTransaction():
-		l.pending = []script.Action{{Verb: script.Query, SQL: "ROLLBACK"}, discardAll}
+		l.pending = []script.Action{{Verb: script.Query, Piece: "ROLLBACK"}, discardAll}
 	default:
 		l.pending = []script.Action{discardAll}
 	}
@@ -174,27 +190,44 @@ func (l *Lane) Reset(mustQuit bool) {
 
 // Forget clears the variables, the branches and the rest of the step.
 func (l *Lane) Forget() {
-	l.memory = memory{variables: script.Variables{"me": l.Name, onErrorStop: "off"}}
+	l.memory = memory{variables: script.InitialVariables()}
+	l.variables["me"] = l.Name
 }
 
 // dropStatements forgets the rest of the step, but for what keeps \if and \endif in balance.
 func (l *Lane) dropStatements() {
 	l.dropAttempts()
+	l.outbox, l.buffer = nil, script.Buffer{}
 	l.pending = slices.DeleteFunc(slices.Clone(l.pending), func(a script.Action) bool { return !a.Verb.IsBranching() })
+	for i := range l.pending {
+		l.pending[i].Piece = ""
+	}
+	if l.execution != nil {
+		l.execution.hasFailed, l.execution.result = true, nil
+	}
 }
 
 func (l *Lane) perform(ctx context.Context, action script.Action) error {
+	if !l.hasLogin {
+		l.noteLogin()
+	}
+	if l.branches.Active() {
+		l.buffer.Add(action.Piece, l.variables)
+	}
 	isSkipped := l.branches.Skips(action.Verb)
 	switch {
-	case !isSkipped || l.isRepeating():
+	case !isSkipped || l.isRepeating() || action.IsInBranch:
 	case l.hasFailedAttempt():
 		l.skip(protocol.AttemptFailed)
 	default:
 		l.skip(protocol.BranchNotTaken)
 	}
-	if l.variables.AddMoreThan(maxAllVariablesBytes, action.SQL+" "+action.Args) {
+	if refusal := l.variables.RefusalToFill(action.Args); refusal != "" {
 		if !isSkipped {
-			l.fail("the variables here add up to more than %d MiB", maxAllVariablesBytes>>20)
+			l.fail("%s", refusal)
+		}
+		if action.Sends() {
+			l.buffer = script.Buffer{}
 		}
 		if l.isStopped {
 			return nil
@@ -215,7 +248,7 @@ func (l *Lane) perform(ctx context.Context, action script.Action) error {
 	case action.Verb == script.Advance:
 		return l.advanceClock(action.Args)
 	case !isLeaving(&action):
-		return l.sendStatement(ctx, action, args)
+		return l.beginStatement(ctx, action, args)
 	case action.Verb == script.Crash:
 		return l.crash(ctx, action)
 	case l.IsConnected():
@@ -225,23 +258,6 @@ func (l *Lane) perform(ctx context.Context, action script.Action) error {
 		return l.afterLeaving(ctx, action)
 	}
 	return nil
-}
-
-// crash also ends a \retry's attempts, since they died with the client.
-func (l *Lane) crash(ctx context.Context, action script.Action) error {
-	if l.retry != nil {
-		l.retry.Codes, l.retry.failure = nil, ""
-	}
-	if !l.IsConnected() {
-		l.isLost = false
-		return l.GoOn(ctx, script.NoStop)
-	}
-	l.current = &action
-	return l.Crash(ctx)
-}
-
-func isLeaving(action *script.Action) bool {
-	return action != nil && (action.Verb == script.Quit || action.Verb == script.Crash || action.Verb == script.Connect)
 }
 
 func (l *Lane) skip(reason string) {
@@ -266,95 +282,3 @@ func (l *Lane) fail(format string, args ...any) protocol.Error {
 }
 
 func (l *Lane) echo(text string) { l.stage.Emit(protocol.Echo{Origin: l.Origin(), Text: text}) }
-
-// afterLeaving finishes \quit, \crash or \connect, once the old backend has gone.
-func (l *Lane) afterLeaving(ctx context.Context, action script.Action) error {
-	l.isLost = false
-	if action.Verb != script.Connect {
-		return nil
-	}
-	database := l.Database
-	if args := l.variables.Arguments(action.Args); len(args) > 0 && args[0] != "-" {
-		database = strings.Trim(args[0], `"`)
-	}
-	return l.connect(ctx, database)
-}
-
-// connect leaves the lane without a connection if PostgreSQL turns it down.
-func (l *Lane) connect(ctx context.Context, database string) error {
-	if strings.Contains(database, "\x00") {
-		l.fail("a database's name cannot hold a NUL character")
-		return nil
-	}
-	err := l.Connect(ctx, database, l.Name)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok {
-		refusal.Origin = l.Origin()
-		l.dropStatements()
-		return l.Receive(ctx, protocol.Error{Report: refusal.Report})
-	} else if err != nil {
-		return fmt.Errorf("session %s cannot connect: %w", l.Name, err)
-	}
-	return nil
-}
-
-func (l *Lane) sendStatement(ctx context.Context, action script.Action, args []string) error {
-	parameters := l.parameters
-	l.parameters = nil
-	if l.isLost {
-		l.skip(protocol.ConnectionLost)
-		return nil
-	}
-	if !l.IsConnected() {
-		if err := l.connect(ctx, l.Database); err != nil || !l.IsConnected() {
-			return err
-		}
-	}
-	if action.SQL != "" {
-		l.lastSQL = l.variables.Fill(action.SQL)
-	}
-	sql := l.lastSQL
-	if !action.Sends() {
-		sql, parameters = catalogQuery(args), nil
-	}
-	return l.send(ctx, action, sql, parameters)
-}
-
-func (l *Lane) send(ctx context.Context, action script.Action, sql string, parameters []string) error {
-	words := script.WordsOf(sql)
-	l.current, l.signals, l.hasJustSent = &action, words.Signal(), true
-	l.onSQL(sql, words)
-	return l.Query(ctx, sql, parameters)
-}
-
-// Receive reports what the backend said, and keeps the variables up with it.
-func (l *Lane) Receive(ctx context.Context, message wire.Message) error {
-	switch m := message.(type) {
-	case protocol.Result:
-		l.receiveResult(m)
-	case protocol.Error:
-		l.noteError(m)
-		l.stage.Emit(m)
-		l.afterError(m)
-	case protocol.Notice:
-		if m.Limit == protocol.LimitRunningTime {
-			l.dropStatements()
-		}
-		l.stage.Emit(m)
-	case protocol.Frame:
-		l.stage.Emit(m)
-	case wire.Ready:
-		if l.signals {
-			l.HoldForSignals()
-		}
-		l.current, l.signals = nil, false
-	case wire.Closed:
-		interrupted := l.current
-		l.current, l.signals = nil, false
-		if isLeaving(interrupted) {
-			return l.afterLeaving(ctx, *interrupted)
-		}
-		// The step that shows the FATAL sends nothing more: this one, or else the next.
-		l.isLost = interrupted == nil || l.HasMore()
-	}
-	return nil
-}

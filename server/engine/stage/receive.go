@@ -40,7 +40,8 @@ func (s *Session) receive(ctx context.Context, message wire.Message) error {
 			return nil
 		}
 		s.endWait()
-		m.Origin, m.PIDs = s.Origin(), s.stage.pidsIn(m)
+		m.Origin = s.Origin()
+		s.namePIDs(&m)
 		message = m
 	case protocol.Echo:
 		s.endWait()
@@ -116,11 +117,8 @@ func (s *Session) close(ctx context.Context, fatal *protocol.Error) (err error) 
 
 const deadlockCode = "40P01"
 
-var (
-	digits = regexp.MustCompile(`\d+`)
-	// PostgreSQL gives the cycle of a deadlock only in the words of its DETAIL.
-	deadlockProcess = regexp.MustCompile(`(?m)^Process (\d+) waits for `)
-)
+// PostgreSQL gives the cycle of a deadlock only in the words of its DETAIL.
+var deadlockProcess = regexp.MustCompile(`(?m)^Process (\d+) waits for `)
 
 // locate says which turn, which query and which sessions an error is about.
 func (s *Session) locate(failure protocol.Error) protocol.Error {
@@ -137,24 +135,4 @@ func (s *Session) locate(failure protocol.Error) protocol.Error {
 		}
 	}
 	return failure
-}
-
-func (s *Stage) pidsIn(result protocol.Result) map[string]string {
-	found := map[string]string{}
-	for i, column := range result.Columns {
-		if !protocol.HoldsPIDs(column) {
-			continue
-		}
-		for _, row := range result.Rows {
-			if row[i] == nil {
-				continue
-			}
-			for _, number := range digits.FindAllString(*row[i], -1) {
-				if pid, err := strconv.ParseUint(number, 10, 32); err == nil && s.names[uint32(pid)] != "" {
-					found[number] = s.names[uint32(pid)]
-				}
-			}
-		}
-	}
-	return found
 }

@@ -35,6 +35,8 @@ type Session struct {
 	// stop is where its step is to pause, and place where it has.
 	stop  script.Stop
 	place *protocol.Place
+	// queries counts those of its step.
+	queries int
 }
 
 // request is something sent that the backend has not finished with.
@@ -96,6 +98,8 @@ func (s *Session) Query(ctx context.Context, sql string, parameters []string) er
 		return err
 	}
 	s.begin(query).sql = sql
+	s.queries++
+	s.stage.PIDSources.Learn(sql)
 	s.stage.poll.restart()
 	if !s.sendDivided(sql, parameters) {
 		s.conn.Query(sql, parameters)

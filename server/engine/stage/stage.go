@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lockstep/server/format/script"
 	"lockstep/server/postgres/observe"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/wire"
@@ -42,6 +43,9 @@ type Options struct {
 // Stage belongs to one goroutine. That goroutine begins a turn, and then calls Advance whenever News fires.
 type Stage struct {
 	*observe.Observer
+	// PIDSources learns from what the sessions send. Whoever runs other SQL, such as a setup, tells it of that.
+	PIDSources script.PIDSources
+
 	options  Options
 	box      *sandbox.Sandbox
 	inbox    *wire.Inbox

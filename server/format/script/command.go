@@ -9,7 +9,7 @@ import (
 // Verb says what an action does.
 type Verb int
 
-// The verbs. Query is plain SQL or \g, and Store is \gset.
+// The verbs. Query is plain SQL or \g, Store is \gset, QueryExpanded is \gx and Execute is \gexec.
 const (
 	Query Verb = iota
 	Store
@@ -36,6 +36,14 @@ const (
 	Describe
 	ListTables
 	Help
+	QueryExpanded
+	Execute
+	Expand
+	Timing
+	SetDisplay
+	DescribeFully
+	ListIndexes
+	ShowError
 )
 
 type command struct {
@@ -49,9 +57,11 @@ const anyNumber = 1 << 30
 
 var commands = []command{
 	{Query, []string{"g"}, 0, 0, `\g`, "send the statement"},
+	{QueryExpanded, []string{"gx"}, 0, 0, `\gx`, "send it, and print each column on a line of its own"},
+	{Execute, []string{"gexec"}, 0, 0, `\gexec`, "send it, and run each value that it returns as a statement"},
 	{Store, []string{"gset"}, 0, 1, `\gset [PREFIX]`, "send it, and store its one row in variables"},
 	{Bind, []string{"bind"}, 0, anyNumber, `\bind VALUE...`, "give the statement its $1, $2, ..."},
-	{Set, []string{"set"}, 1, anyNumber, `\set NAME VALUE`, "set a variable; use it as :name or :'name'. ON_ERROR_STOP is as in psql"},
+	{Set, []string{"set"}, 1, anyNumber, `\set NAME VALUE`, "set a variable; use it as :name or :'name'. AUTOCOMMIT is as in psql"},
 	{Unset, []string{"unset"}, 1, 1, `\unset NAME`, "remove a variable"},
 	{Echo, []string{"echo"}, 0, anyNumber, `\echo TEXT`, "print text"},
 	{If, []string{"if"}, 1, anyNumber, `\if CONDITION`, "start a branch"},
@@ -71,7 +81,13 @@ var commands = []command{
 	{Next, []string{"next"}, 0, 1, `\next [N|commit]`, "let a paused statement go on to another place"},
 	{Continue, []string{"continue"}, 0, 0, `\continue`, "let a paused statement go on to its end"},
 	{Describe, []string{"d"}, 0, 1, `\d [TABLE]`, "describe a table"},
+	{DescribeFully, []string{"d+"}, 0, 1, `\d+ [TABLE]`, "describe it with its constraints, triggers and comments"},
 	{ListTables, []string{"dt"}, 0, 0, `\dt`, "list the tables"},
+	{ListIndexes, []string{"di"}, 0, 1, `\di [PATTERN]`, "list the indexes"},
+	{Expand, []string{"x"}, 0, 1, `\x [on|off|auto]`, "print each column on a line of its own"},
+	{SetDisplay, []string{"pset"}, 1, 2, `\pset null TEXT`, "print this text for a null"},
+	{Timing, []string{"timing"}, 0, 1, `\timing [on|off]`, "print how long each statement took"},
+	{ShowError, []string{"errverbose"}, 0, 0, `\errverbose`, "print all that the server said of the last error"},
 	{Help, []string{"?"}, 0, 0, `\?`, "show this list"},
 }
 
@@ -91,18 +107,29 @@ func (v Verb) IsBranching() bool {
 
 // IsLocal reports whether the verb does its work without the server. \endretry does, unless its attempt has failed.
 func (v Verb) IsLocal() bool {
-	return v.IsBranching() || v == Bind || v == Set || v == Unset || v == Echo || v == Help
+	return v.IsBranching() || slices.Contains([]Verb{Bind, Set, Unset, Echo, Help, Expand, Timing, SetDisplay, ShowError}, v)
+}
+
+// commandAt finds the command whose backslash is text[start]. Its index is -1 if there is none of that name.
+func commandAt(text string, start int) (name string, index int) {
+	end := start + 1
+	for end < len(text) && !isBlank(text[end]) && !strings.ContainsRune("\\;\n", rune(text[end])) {
+		end++
+	}
+	name = text[start+1 : end]
+	return name, slices.IndexFunc(commands, func(c command) bool { return slices.Contains(c.names, name) })
+}
+
+func isLocalCommand(text string, start int) bool {
+	_, index := commandAt(text, start)
+	return index >= 0 && commands[index].verb.IsLocal()
 }
 
 // readCommand reads the command whose backslash is text[start], and returns where it ends.
 func readCommand(text string, start int) (Action, int, *Error) {
 	line := text[:lineEnd(text, start)]
-	at := start + 1
-	for at < len(line) && !isBlank(line[at]) && line[at] != '\\' && line[at] != ';' {
-		at++
-	}
-	name := line[start+1 : at]
-	index := slices.IndexFunc(commands, func(c command) bool { return slices.Contains(c.names, name) })
+	name, index := commandAt(text, start)
+	at := start + 1 + len(name)
 	if index < 0 {
 		return Action{}, 0, &Error{start, fmt.Sprintf(`unknown command \%s; the commands are %s`, name, commandNames())}
 	}
@@ -115,7 +142,16 @@ func readCommand(text string, start int) (Action, int, *Error) {
 	if c.maxArgs != anyNumber || c.verb.IsBranching() {
 		args = strings.TrimRight(args, "; \t") // people end commands as they end SQL
 	}
-	if count := len(Variables(nil).Arguments(args)); count < c.minArgs || count > c.maxArgs {
+	words := Variables(nil).Arguments(args)
+	if strings.HasPrefix(args, "(") && (c.verb == Query || c.verb == QueryExpanded) {
+		const format = `\%s takes no options here, so %.60s is refused; remove it, or use \x or \pset null before the statement`
+		return Action{}, 0, &Error{start, fmt.Sprintf(format, name, args)}
+	}
+	// What a variable holds is known only when the command runs.
+	if refusal := Unsupported(c.verb, words); refusal != "" && !strings.Contains(args, ":") {
+		return Action{}, 0, &Error{start, refusal}
+	}
+	if len(words) < c.minArgs || len(words) > c.maxArgs {
 		return Action{}, 0, &Error{start, fmt.Sprintf(`wrong number of arguments to \%s; write %s`, name, c.usage)}
 	}
 	if c.verb == Wait && args != "" && args != "disconnect" {

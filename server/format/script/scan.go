@@ -2,69 +2,8 @@ package script
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
-
-// MaxSessions is how many sessions can take part in one run.
-const MaxSessions = 8
-
-// Input is one step: the text up to the end of the first line on which its SQL is complete.
-type Input struct {
-	// Text is the step as it was written.
-	Text string
-	// Complete is Text with the last semicolon put in, if it was left out.
-	Complete string
-	Actions  []Action
-	// IsBackground is true if the step ends while what it set off still runs.
-	IsBackground bool
-	// Stop is that of its \pause or \next.
-	Stop Stop
-}
-
-// Action is one statement or command. Variables are still to be filled in.
-type Action struct {
-	Verb Verb
-	// SQL is for Query and Store. If it is empty, the session's last statement is sent again.
-	SQL string
-	// Args is the rest of a command.
-	Args string
-	// Offset is where the action starts in the scanned text.
-	Offset int
-}
-
-// Sends reports whether the action is a statement for the server.
-func (a Action) Sends() bool { return a.Verb == Query || a.Verb == Store }
-
-// Is reports whether the step is one of these commands and nothing else.
-func (in Input) Is(verbs ...Verb) bool {
-	return len(in.Actions) == 1 && slices.Contains(verbs, in.Actions[0].Verb)
-}
-
-// IsAboutEarlier reports whether the step acts on what its session sent before, so that a busy session can take it.
-func (in Input) IsAboutEarlier() bool { return in.Is(Wait, Cancel, Crash) }
-
-// CountStatements gives the number that the step sends.
-func (in Input) CountStatements() (count int) {
-	for _, action := range in.Actions {
-		if action.Sends() {
-			count++
-		}
-	}
-	return count
-}
-
-// AwaitsDisconnect reports whether the step is \wait disconnect.
-func (in Input) AwaitsDisconnect() bool { return in.Is(Wait) && in.Actions[0].Args != "" }
-
-// InBackground is the step's complete text with \background, which goes before a comment.
-func (in Input) InBackground() string {
-	s := scanner{text: in.Complete}
-	if _, fault := s.step(); fault != nil || in.IsBackground {
-		return in.Complete
-	}
-	return strings.TrimRight(s.text[:s.lastActionEnd], " \t") + ` \background` + s.text[s.lastActionEnd:]
-}
 
 // Error is text that cannot be read. Offset is where the faulty step or command starts.
 type Error struct {
@@ -114,25 +53,32 @@ type scanner struct {
 	stop          Stop
 	// The step's \pause stands from pauseStart to pauseEnd.
 	pauseStart, pauseEnd int
+	// branches has an entry for each \if that began inside a statement and is still open.
+	branches []nesting
 	statement
 }
 
 // statement is the SQL gathered so far.
 type statement struct {
-	sql          []byte
+	sql, piece   []byte
 	start        int
 	lastTokenEnd int
-	lastWord     string
-	parentheses  int
-	// blocks counts BEGIN ATOMIC and, inside it, CASE: both close with END.
-	blocks int
+	nesting
 }
 
+// skipToStep stops at a /* comment before a statement, since psql sends that along.
 func (s *scanner) skipToStep() bool {
+	firstComment := -1
 	for s.at < len(s.text) {
 		next := tokenAt(s.text, s.at)
 		if next.unclosed != "" || next.kind != space && next.kind != newline && next.kind != comment {
+			if firstComment >= 0 && next.unclosed == "" && s.text[s.at] != '\\' {
+				s.at = firstComment
+			}
 			return true
+		}
+		if firstComment < 0 && s.text[s.at] == '/' {
+			firstComment = s.at
 		}
 		s.at = next.end
 	}
@@ -141,7 +87,7 @@ func (s *scanner) skipToStep() bool {
 
 func (s *scanner) step() (Input, *Error) {
 	start := s.at
-	s.actions, s.isBackground, s.stop = nil, false, NoStop
+	s.actions, s.isBackground, s.stop, s.piece = nil, false, NoStop, nil
 	for s.at < len(s.text) && (!s.endsAtOnce || !s.isComplete()) {
 		next := tokenAt(s.text, s.at)
 		if next.unclosed != "" {
@@ -166,7 +112,7 @@ func (s *scanner) step() (Input, *Error) {
 	if s.isComplete() {
 		return Input{Text: text, Complete: text, Actions: s.actions, IsBackground: s.isBackground, Stop: s.stop}, nil
 	}
-	if s.interrupts != nil || s.parentheses > 0 || s.blocks > 0 {
+	if s.interrupts != nil || !s.isTopLevel() || len(s.branches) > 0 {
 		return Input{}, &Error{start, s.whatIsMissing()}
 	}
 	ending := ";"
@@ -178,10 +124,14 @@ func (s *scanner) step() (Input, *Error) {
 	return Input{Text: text, Complete: complete, Actions: s.actions, IsBackground: s.isBackground, Stop: s.stop}, checkRetryIsAlone(s.actions)
 }
 
-func (s *scanner) isComplete() bool { return len(s.sql) == 0 && len(s.actions) > 0 }
+func (s *scanner) isComplete() bool {
+	return len(s.sql) == 0 && len(s.actions) > 0 && len(s.branches) == 0
+}
 
 func (s *scanner) whatIsMissing() string {
 	switch {
+	case len(s.branches) > 0:
+		return `an \if inside the statement is never closed; add \endif to this step`
 	case len(s.sql) == 0:
 		return "the step is empty; write a statement after the prompt"
 	case s.parentheses > 0:
@@ -194,16 +144,19 @@ func (s *scanner) whatIsMissing() string {
 
 func (s *scanner) take(next token) *Error {
 	text := s.text[s.at:next.end]
-	topLevel := s.parentheses == 0 && s.blocks == 0
+	topLevel := s.isTopLevel()
 	switch {
 	case next.kind == space || next.kind == newline || next.kind == comment:
 		if len(s.sql) > 0 {
 			s.sql = append(s.sql, text...)
 		}
+		if len(s.sql) > 0 || len(s.piece) > 0 || text[0] == '/' {
+			s.piece = append(s.piece, text...)
+		}
 	case strings.HasPrefix(s.text[s.at:], `\;`):
 		next.end++
 		s.gather(";", next)
-	case text == `\` && topLevel:
+	case text == `\` && (topLevel || isLocalCommand(s.text, s.at)):
 		return s.command()
 	default:
 		s.gather(text, next)
@@ -220,32 +173,37 @@ func (s *scanner) gather(text string, next token) {
 	if len(s.sql) == 0 {
 		s.start = s.at
 	}
-	s.sql = append(s.sql, text...)
+	s.sql, s.piece = append(s.sql, text...), append(s.piece, text...)
 	s.lastTokenEnd = next.end
-	keyword := ""
-	if next.kind == word && s.parentheses == 0 && s.lastWord != "as" && s.lastWord != "." {
-		keyword = strings.ToLower(text)
+	s.follow(text, next.kind)
+}
+
+// add gives the action the text that has been gathered for it.
+func (s *scanner) add(action Action) {
+	if action.IsInBranch = len(s.branches) > 0; len(s.sql) > 0 {
+		action.Piece, s.piece = string(s.piece), nil
 	}
-	switch {
-	case text == "(":
-		s.parentheses++
-	case text == ")" && s.parentheses > 0:
-		s.parentheses--
-	case text == ".":
-		keyword = text
-	case keyword == "atomic" && s.lastWord == "begin", keyword == "case" && s.blocks > 0:
-		s.blocks++
-	case keyword == "end" && s.blocks > 0:
-		s.blocks--
+	s.actions = append(s.actions, action)
+}
+
+// branch keeps track of an \if inside a statement. Each of its branches starts in the same parentheses.
+func (s *scanner) branch(verb Verb) {
+	switch last := len(s.branches) - 1; {
+	case verb == If && (len(s.sql) > 0 || last >= 0):
+		s.branches = append(s.branches, s.nesting)
+	case last < 0:
+	case verb == Elif || verb == Else:
+		s.nesting = s.branches[last]
+	case verb == Endif:
+		s.branches = s.branches[:last]
 	}
-	s.lastWord = keyword
 }
 
 func (s *scanner) send(verb Verb, args string) {
 	if len(s.sql) == 0 {
 		s.start = s.at
 	}
-	s.actions = append(s.actions, Action{Verb: verb, SQL: strings.TrimSpace(string(s.sql)), Args: args, Offset: s.start})
+	s.add(Action{Verb: verb, SQL: strings.TrimSpace(string(s.sql)), Args: args, Offset: s.start})
 	s.statement = statement{}
 }
 
@@ -258,7 +216,8 @@ func (s *scanner) command() *Error {
 	case action.Sends():
 		s.send(action.Verb, action.Args)
 	case action.Verb != Background && action.Verb != Pause:
-		s.actions = append(s.actions, action)
+		s.add(action)
+		s.branch(action.Verb)
 		s.lastTokenEnd = end
 	case len(s.sql) > 0:
 		s.send(Query, "")

@@ -77,3 +77,16 @@ func outerWords(sql string) Words {
 	}
 	return words
 }
+
+// NeedsBegin reports whether psql, with AUTOCOMMIT off and no transaction open, sends BEGIN before this SQL.
+// It does not before SQL that controls a transaction, or that cannot run in one.
+func NeedsBegin(sql string) bool {
+	words := outerWords(sql)
+	if words.StartWith("cluster") {
+		return len(words) > 1 && isNameStart(words[1].Text[0])
+	}
+	return !words.StartWith("abort", "begin", "start", "commit", "end", "rollback", "prepare transaction", "vacuum", "discard all",
+		"create database", "create tablespace", "create index concurrently", "create unique index concurrently", "alter system",
+		"drop database", "drop tablespace", "drop system", "drop index concurrently",
+		"reindex database", "reindex system", "reindex tablespace", "reindex index concurrently", "reindex table concurrently")
+}

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -8,34 +9,12 @@ import (
 // Variables are one session's psql variables.
 type Variables map[string]string
 
-// Fill replaces :name, :'name', :"name" and :{?name} outside quotes and comments.
+// Fill replaces :name, :'name', :"name" and :{?name} outside quotes and comments, in SQL of our own or to be analysed.
 // A variable that is not set stays as it was written.
 func (v Variables) Fill(sql string) string {
-	if !strings.Contains(sql, ":") {
-		return sql
-	}
-	var out strings.Builder
-	for at := 0; at < len(sql); {
-		end := tokenAt(sql, at).end
-		text := sql[at:end]
-		if text == ":" {
-			text, end = v.reference(sql, at)
-		}
-		out.WriteString(text)
-		at = end
-	}
-	return out.String()
-}
-
-// AddMoreThan reports whether the variables that text names could make it longer by more than limit.
-func (v Variables) AddMoreThan(limit int, text string) bool {
-	for at := 0; at < len(text) && limit >= 0; at++ {
-		if text[at] == ':' {
-			value, _ := v.reference(text, at)
-			limit -= len(value)
-		}
-	}
-	return limit < 0
+	var buffer Buffer
+	buffer.Add(sql, v)
+	return string(buffer.text)
 }
 
 // Bytes is the size of all names and values.
@@ -104,26 +83,29 @@ func (v Variables) Arguments(text string) []string {
 			arg.WriteString(piece)
 			at = end
 		}
-		args = append(args, arg.String())
+		value, _, _ := strings.Cut(arg.String(), "\x00") // psql's strings end there
+		args = append(args, value)
 	}
 	return args
 }
 
+var escape = regexp.MustCompile(`(?s)''|\\(?:[0-7]{1,3}|x[0-9A-Fa-f]{1,2}|.)`)
+
+// unescape reads what stands in single quotes. An octal or a hexadecimal escape is one byte.
 func unescape(text string) string {
-	var out strings.Builder
-	for text != "" {
-		if value, _, rest, err := strconv.UnquoteChar(text, '\''); err == nil && text[0] == '\\' {
-			out.WriteRune(value)
-			text = rest
-			continue
+	return escape.ReplaceAllStringFunc(text, func(written string) string {
+		digits, base := written[1:], 8
+		if digits[0] == 'x' {
+			digits, base = digits[1:], 16
 		}
-		if (text[0] == '\\' || text[0] == '\'') && len(text) > 1 {
-			text = text[1:]
+		if code, err := strconv.ParseUint(digits, base, 16); err == nil {
+			return string([]byte{byte(code)})
 		}
-		out.WriteByte(text[0])
-		text = text[1:]
-	}
-	return out.String()
+		if at := strings.IndexByte("ntbrf", written[1]); at >= 0 {
+			return "\n\t\b\r\f"[at : at+1]
+		}
+		return written[1:]
+	})
 }
 
 // IsVariableName reports whether psql accepts name for a variable.

@@ -106,5 +106,10 @@ func (w Words) Count(phrases ...string) (count int) {
 	return count
 }
 
+// TakeParameters reports whether a $1 in the statement would be the client's to give.
+func (w Words) TakeParameters() bool {
+	return !w.StartWith("create", "do", "prepare", "execute") && w.Mention("$")
+}
+
 // Signal reports whether the SQL may end or cancel another backend, which reacts a moment later.
 func (w Words) Signal() bool { return w.Mention("pg_terminate_backend", "pg_cancel_backend") }

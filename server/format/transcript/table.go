@@ -3,6 +3,7 @@ package transcript
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -33,14 +34,14 @@ const (
 
 // table prints a result in psql's aligned format, with a blank line after it.
 func table(r protocol.Result) []Line {
+	if r.Display.IsExpanded {
+		return expanded(r)
+	}
 	header := make([][]string, len(r.Columns))
 	widths := make([]int, len(r.Columns))
 	measure := func(column int, text string) []string {
-		lines := strings.Split(text, "\n")
-		for i := range lines {
-			lines[i] = visible(lines[i])
-			widths[column] = max(widths[column], terminal.StringWidth(lines[i]))
-		}
+		lines, width := cellLines(text)
+		widths[column] = max(widths[column], width)
 		return lines
 	}
 	centred, aligned := make([]alignment, len(r.Columns)), make([]alignment, len(r.Columns))
@@ -53,24 +54,59 @@ func table(r protocol.Result) []Line {
 	rows := make([][][]string, len(r.Rows))
 	for n, row := range r.Rows {
 		for i := range row {
-			text := CellText(r, n, i, "")
-			if aligned[i] == right && strings.HasPrefix(text, "<") {
+			text := CellText(r, n, i, r.Display.Null)
+			if aligned[i] == right && row[i] != nil && strings.HasPrefix(text, "<") {
 				widths[i] = max(widths[i], pidWidth)
 			}
 			rows[n] = append(rows[n], measure(i, text))
 		}
 	}
 	if printedSize(widths, append(rows, header)) > maxTableBytes {
-		return []Line{{Text: "-- the rows are too large to print as a table"}, {Text: "(" + countRows(len(r.Rows)+r.Omitted) + ")"}, {}}
+		return tooLarge(r)
 	}
-	lines := append(tableRow(header, widths, centred), ruleLine(widths))
+	border := ruleLine(widths)
+	lines := slices.Concat(title(r, len(border.Text)), tableRow(header, widths, centred), []Line{border})
 	for _, row := range rows {
 		lines = append(lines, tableRow(row, widths, aligned)...)
 	}
-	if r.Omitted > 0 {
-		lines = append(lines, Line{Text: fmt.Sprintf("-- %d more rows are not shown", r.Omitted)})
+	if lines = append(lines, omitted(r)...); r.Display.HasOwnFooter {
+		return lines
 	}
-	return append(lines, Line{Text: "(" + countRows(len(r.Rows)+r.Omitted) + ")"}, Line{})
+	return append(lines, rowCount(r), Line{})
+}
+
+// cellLines gives the lines of a value as they are printed, and the width of the widest.
+func cellLines(text string) (lines []string, width int) {
+	lines = strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = visible(lines[i])
+		width = max(width, terminal.StringWidth(lines[i]))
+	}
+	return lines, width
+}
+
+// title is centred over a table of this width.
+func title(r protocol.Result, width int) []Line {
+	if r.Display.Title == "" {
+		return nil
+	}
+	text := visible(r.Display.Title)
+	return []Line{{Text: strings.Repeat(" ", max(0, width-terminal.StringWidth(text))/2) + text}}
+}
+
+func omitted(r protocol.Result) []Line {
+	if r.Omitted == 0 {
+		return nil
+	}
+	return []Line{{Text: fmt.Sprintf("-- %d more rows are not shown", r.Omitted)}}
+}
+
+func rowCount(r protocol.Result) Line {
+	return Line{Text: "(" + countRows(len(r.Rows)+r.Omitted) + ")"}
+}
+
+func tooLarge(r protocol.Result) []Line {
+	return []Line{{Text: "-- the rows are too large to print as a table"}, rowCount(r), {}}
 }
 
 func printedSize(widths []int, rows [][][]string) int {
@@ -104,7 +140,7 @@ func CellText(r protocol.Result, row, column int, null string) string {
 	if value == nil {
 		return null
 	}
-	if len(r.PIDs) == 0 || !protocol.HoldsPIDs(r.Columns[column]) {
+	if len(r.PIDs) == 0 || slices.Contains(r.NotPIDs, column) {
 		return *value
 	}
 	return number.ReplaceAllStringFunc(*value, func(digits string) string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,6 +25,8 @@ type Conn struct {
 	// handle is kept for cancel requests alone.
 	handle *pgconn.PgConn
 	done   chan struct{}
+	// encoding is a string, which the reader keeps up to date.
+	encoding atomic.Value
 }
 
 // Message is what a backend said: a Result, Echo, Error, Notice or Notification of the protocol,
@@ -81,6 +84,7 @@ func Dial(ctx context.Context, config *pgconn.Config, inbox *Inbox, isVerbatim b
 		return nil, errors.Join(err, c.handle.Close(ctx))
 	}
 	c.PID, c.stream = hijacked.PID, hijacked.Conn
+	c.encoding.Store(hijacked.ParameterStatuses["client_encoding"])
 	go func() {
 		defer close(c.done)
 		(&reader{conn: c, inbox: inbox, isVerbatim: isVerbatim}).run()
@@ -151,6 +155,9 @@ func (c *Conn) Quit() { c.write(&pgproto3.Terminate{}) }
 
 // Cancel returns once the server has signalled the backend, so it cannot hit a later statement.
 func (c *Conn) Cancel(ctx context.Context) error { return c.handle.CancelRequest(ctx) }
+
+// Encoding is the client_encoding that the server last reported.
+func (c *Conn) Encoding() string { return c.encoding.Load().(string) }
 
 // IsDrained reports whether all that the backend has sent is in the inbox.
 func (c *Conn) IsDrained() bool { return c.socket.isDrained() }

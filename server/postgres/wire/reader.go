@@ -106,6 +106,10 @@ func (r *reader) read(message pgproto3.BackendMessage) {
 		if !r.readGate(m) {
 			r.postNotice(protocol.Notice{Report: report((*pgproto3.ErrorResponse)(m))}, len(m.Message)+len(m.Detail)+len(m.Hint)+len(m.Where))
 		}
+	case *pgproto3.ParameterStatus:
+		if m.Name == "client_encoding" {
+			r.conn.encoding.Store(m.Value)
+		}
 	case *pgproto3.PortalSuspended:
 		r.isInPieces = true
 	case *pgproto3.CloseComplete:
@@ -214,6 +218,10 @@ func report(m *pgproto3.ErrorResponse) protocol.Report {
 	r := protocol.Report{
 		Severity: m.SeverityUnlocalized, Code: m.Code, Message: m.Message, Detail: m.Detail, Hint: m.Hint, Context: withoutGates(m.Where),
 		Position: int(m.Position), InternalQuery: m.InternalQuery, InternalPosition: int(m.InternalPosition),
+		Source: protocol.Source{
+			Schema: m.SchemaName, Table: m.TableName, Column: m.ColumnName, DataType: m.DataTypeName, Constraint: m.ConstraintName,
+			Routine: m.Routine, File: m.File, Line: int(m.Line),
+		},
 	}
 	switch {
 	case m.Code == "53200":

@@ -430,6 +430,8 @@ export type Result = Origin & {
   stored?: boolean;
   /** PIDs names the sessions whose process ids stand in the rows. */
   pids?: Record<string, string>;
+  /** NotPIDs has the indexes of the columns in which such a number is no process id. */
+  not_pids?: number[];
 };
 
 /** Resumed comes before the result, the error or the pause of a statement that was Waiting. */

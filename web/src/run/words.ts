@@ -64,13 +64,13 @@ export function obstacle(lock: Target, blockers: string[], snapshot: Snapshot): 
 
 /** A value as PostgreSQL gave it, but with booleans spelled out and process ids named. */
 export function cellText(
-  result: Partial<Pick<Result, "columns" | "types" | "pids">>,
+  result: Partial<Pick<Result, "not_pids" | "types" | "pids">>,
   value: string | null,
   column: number,
 ): string {
   if (value === null) return "NULL";
   if (result.types?.[column] === "bool") return value === "t" ? "true" : "false";
-  if (!/pid/i.test(result.columns?.[column] ?? "")) return value;
+  if (result.not_pids?.includes(column)) return value;
   return value.replace(/\d+/g, (pid) => (result.pids?.[pid] ? `<${result.pids[pid]}>` : pid));
 }
 

@@ -72,7 +72,7 @@ export interface Vocabulary {
 }
 
 function suggest(context: CompletionContext, { commands, tables }: Vocabulary) {
-  const typed = context.matchBefore(/\\[a-z?]*|\w*/);
+  const typed = context.matchBefore(/\\[a-z?+]*|\w*/);
   if (!typed) return null;
   const start = typed.text.toLowerCase();
   if (context.matchBefore(/(```|~~~).*lockstep[ -]\w*/)) {
