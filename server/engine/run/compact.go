@@ -31,6 +31,9 @@ func (r *Run) Compact() (indexes []int) {
 		if !e.wasBusy {
 			isSingle[e.Session] = e.input.CountStatements() == 1
 		}
+		if e.place != nil && e.place.IsInLaterQuery {
+			isSingle[e.Session] = false
+		}
 		switch {
 		case e.input.GoesOn() && !e.wasPaused:
 		case e.place == nil:

@@ -145,6 +145,9 @@ func (r *Run) takeServer(ctx context.Context) (err error) {
 	if r.stage, err = stage.New(ctx, r.box, options); err != nil {
 		return err
 	}
+	for _, query := range r.Scenario.Setup {
+		r.stage.PIDSources.Learn(query.SQL)
+	}
 	for _, name := range r.Scenario.Databases {
 		if err := r.box.AddDatabase(ctx, name); err != nil {
 			return &scenario.Error{Line: 1, Message: fmt.Sprintf("the database %s cannot be made: %v", name, err)}

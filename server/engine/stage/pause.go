@@ -34,7 +34,7 @@ type division struct {
 }
 
 // StopAt says where the session's step is to pause next.
-func (s *Session) StopAt(stop script.Stop) { s.stop = stop }
+func (s *Session) StopAt(stop script.Stop) { s.stop, s.queries = stop, 0 }
 
 // Place is where the session is paused, or nil.
 func (s *Session) Place() *protocol.Place { return s.place }
@@ -72,6 +72,7 @@ func (s *Session) pause(place protocol.Place) {
 	if s.request != nil {
 		s.request.heldUntil = time.Time{}
 	}
+	place.IsInLaterQuery = s.queries > 1
 	s.place, s.isOvertaken = &place, false
 	s.stage.Emit(protocol.Paused{Origin: s.Origin(), Place: place})
 }

@@ -5,7 +5,7 @@ import { cellText, count } from "../run/words";
 import { Link } from "../ui/Button";
 import { Scroller } from "../ui/Scroller";
 
-interface Props extends Partial<Pick<Result, "columns" | "types" | "pids" | "omitted">> {
+interface Props extends Partial<Pick<Result, "columns" | "types" | "pids" | "not_pids" | "omitted">> {
   label: string;
   rows: RowChange[];
   /** How many rows show before "Show all". */
