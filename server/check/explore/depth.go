@@ -28,9 +28,23 @@ type depth struct {
 	isWhole, stopsEverywhere bool
 	// passesAll pauses statements only to read their locks.
 	passesAll bool
+	routines  routines
+	clock     clockUse
+	traits
+	// source and options are what it was made from, and skeletons those of the statements as they are written.
+	source    *scenario.Scenario
+	options   Options
+	skeletons map[string]bool
+
+	// facts has the *sqlFacts of each statement, and variants the variantFacts of each.
+	facts    *factsCache
+	variants *sync.Map
+}
+
+// traits are what the scenario's text tells of all its SQL.
+type traits struct {
 	// noGates says why a statement can be held only before its commit. It is empty if there are gates.
-	noGates  string
-	routines routines
+	noGates string
 
 	// hasHiddenReads is true if a statement may read more than its own text says.
 	hasHiddenReads bool
@@ -59,15 +73,10 @@ type depth struct {
 	// hidesState is true if any query may, through the setup's objects, do what locks do not show.
 	hidesState                   bool
 	defersChecks, isSerializable bool
-	clock                        clockUse
 	// hasUncalledRoutines is true if a routine may run without a step naming it, as a trigger does.
 	hasUncalledRoutines bool
 	// mergesMirrors is the size from which a group of sessions that are alike is searched as one.
 	mergesMirrors int
-
-	// facts has the *sqlFacts of each statement, and variants the variantFacts of each.
-	facts    *factsCache
-	variants *sync.Map
 }
 
 func newDepth(s *scenario.Scenario, options Options) *depth {
@@ -79,6 +88,7 @@ func newDepth(s *scenario.Scenario, options Options) *depth {
 		fixed = append(fixed, script.WordsOf(query.SQL)...)
 	}
 	d := &depth{isWhole: options.WholeStatements || s.WholeStatements, stopsEverywhere: options.Unreduced, routines: routinesOf(s)}
+	d.source, d.options, d.skeletons = s, options, writtenSkeletons(s)
 	for _, step := range s.Steps {
 		steps = append(steps, script.WordsOf(step.Text)...)
 	}

@@ -36,7 +36,10 @@ type progress struct {
 
 func (p *player) seeSQL(session, sql string) {
 	at := p.sessions[session]
-	if at == nil || p.order.isOver || p.depth.isWhole {
+	if at == nil || p.order.isOver {
+		return
+	}
+	if p.noteJoinedStatements(at.step, sql); p.depth.isWhole {
 		return
 	}
 	isFurther := at.words != nil
@@ -48,6 +51,11 @@ func (p *player) seeSQL(session, sql string) {
 	if p.schema != nil && !p.schema.skeletons[at.skeleton] && !endsTransaction(at.words) {
 		at.isUntraced = true
 		p.order.noteUndivided(at.step, "a variable put more than a value into it, which the choice of orders did not allow for")
+	}
+	// A variable can hold the name that \set is given.
+	if p.schema != nil && p.run.Lane(session).MakesSavepoints() {
+		at.isUntraced = true
+		p.order.noteUndivided(at.step, "ON_ERROR_ROLLBACK is on, which the choice of orders did not allow for")
 	}
 	at.isSerializable = at.isSerializable || at.words.Mention("serializable")
 	if at.sent++; at.words.StartWith("begin", "start", "set transaction") {
@@ -62,6 +70,10 @@ func (p *player) seeSQL(session, sql string) {
 	reason := at.undivided
 	if isElsewhere {
 		reason = p.depth.undividedBecause(sql, at.words, true)
+	}
+	if at.isUnforeseen && at.step.CountStatements() > 0 {
+		at.isUntraced = true
+		reason = cmp.Or(reason, "its text was put together as it ran, and does what the choice of orders did not allow for")
 	}
 	if isFurther {
 		reason = cmp.Or(reason, p.depth.noGates)

@@ -22,7 +22,7 @@ type plainSQL struct {
 
 // plainSQLOf is nil if a statement may do more than it says.
 func plainSQLOf(s *scenario.Scenario) *plainSQL {
-	all := &plainSQL{skeletons: map[string]bool{}, hidesResults: true}
+	all := &plainSQL{skeletons: map[string]bool{implicitBegin: true}, hidesResults: true}
 	var text script.Words
 	for _, sql := range s.SQL() {
 		text = append(text, script.WordsOf(sql)...)
@@ -31,11 +31,15 @@ func plainSQLOf(s *scenario.Scenario) *plainSQL {
 		"domain", "operator", "collation", "extension") {
 		return nil
 	}
+	// A savepoint gives a transaction several ids, and lets it live on after an error.
+	if text.Mention(strings.ToLower(script.OnErrorRollback)) {
+		return nil
+	}
 	for _, step := range s.Steps {
 		for _, action := range step.Actions {
 			outline := script.OutlineOf(script.Variables{"me": step.Session}.Fill(action.SQL))
 			switch {
-			case action.Verb == script.Set && isSQLFragment(action.Args, text), action.Verb == script.Connect:
+			case action.Verb == script.Set && isSQLFragment(action.Args, text), action.Verb == script.Connect, action.Verb == script.Execute, action.IsInBranch:
 				return nil
 			case !action.Sends():
 			case !isPlainStatement(outline) || outline.Mention("table"):

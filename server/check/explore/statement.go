@@ -16,6 +16,8 @@ type sqlFacts struct {
 	hidesReads bool
 	// undivided is why the search cannot stop everywhere in it, or is empty.
 	undivided string
+	// isUnforeseen is true if it is not in the scenario's text, and would have changed the plan of the search.
+	isUnforeseen bool
 }
 
 // These bound the length and the number of statements whose facts are kept, since variables can make any number.
@@ -32,7 +34,8 @@ func (d *depth) factsOf(sql string) sqlFacts {
 	}
 	words, outline := script.WordsOf(sql), script.OutlineOf(sql)
 	hidesReads := d.hasUncalledRoutines || d.routines.areCalledBy(words) || d.hasHiddenReads && words.Mention("execute", "fetch", "move")
-	facts := sqlFacts{words, outline, outline.Skeleton(), hidesReads, d.undividedBecause(sql, words, false)}
+	facts := sqlFacts{words, outline, outline.Skeleton(), hidesReads, d.undividedBecause(sql, words, false), false}
+	facts.isUnforeseen = !d.skeletons[facts.skeleton] && !endsTransaction(words) && !d.allowsFor(sql)
 	if len(sql) <= maxKnownLength && d.facts.size.Load() < maxKnownStatements {
 		d.facts.size.Add(1)
 		d.facts.Store(sql, &facts)

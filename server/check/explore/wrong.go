@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"lockstep/server/engine/psql"
 	"lockstep/server/format/scenario"
+	"lockstep/server/format/script"
 	"lockstep/server/format/transcript"
 	"lockstep/server/protocol"
 )
@@ -18,7 +20,22 @@ func (p *player) noteWrongSQL(failure protocol.Error) {
 	at.hasFailed = true
 	if p.order.wrong == nil && strings.HasPrefix(failure.Code, "42") && !isConsequence && !expects(p.scenario, failure) {
 		message := fmt.Sprintf("%s fails with %s: %s", at.step.Headline(), failure.Code, failure.Message)
+		if p.run.Lane(failure.Session).LacksParameters(failure) {
+			message += "; " + psql.BindAdvice
+		}
 		p.order.wrong = &protocol.WrongSQL{Line: at.step.Line, Message: message}
+	}
+}
+
+// noteJoinedStatements holds a challenge's worker to one statement at a time, also where its text does not show them.
+// No other session gets a turn inside one query, so a race between them would pass.
+func (p *player) noteJoinedStatements(step scenario.Step, sql string) {
+	if !p.scenario.HasWorker || !step.IsUnwritten || p.order.wrong != nil || !strings.Contains(strings.TrimSuffix(sql, ";"), ";") {
+		return
+	}
+	if joined, _ := script.SplitStatements(sql); len(joined) > 1 {
+		message := step.Headline() + " sends several statements as one query; a worker sends them one at a time"
+		p.order.wrong = &protocol.WrongSQL{Line: step.Line, Message: message}
 	}
 }
 
