@@ -6,8 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mattn/go-runewidth"
-
+	"lockstep/server/format/transcript"
 	"lockstep/server/protocol"
 )
 
@@ -70,62 +69,11 @@ func looksNumeric(value string) bool {
 
 func headline(report protocol.Report) string { return report.Severity + ":  " + report.Message + "\n" }
 
-func field(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + ":  " + text + "\n"
-}
-
 func noticeText(notice protocol.Notice) string {
-	return headline(notice.Report) + field("DETAIL", notice.Detail) + field("HINT", notice.Hint)
+	return headline(notice.Report) + transcript.Field("DETAIL", notice.Detail) + transcript.Field("HINT", notice.Hint)
 }
 
 // fullText is an error as libpq words it for the query that caused it.
 func fullText(failure protocol.Error, query string) string {
-	pointer := pointAt(query, failure.Position)
-	if failure.Position == 0 {
-		pointer = pointAt(failure.InternalQuery, failure.InternalPosition)
-	}
-	return headline(failure.Report) + pointer + field("DETAIL", failure.Detail) + field("HINT", failure.Hint) +
-		field("QUERY", failure.InternalQuery) + field("CONTEXT", failure.Context)
-}
-
-// A long line is cut to shownColumns, on the right first, but no closer than keptAfter to the position.
-const (
-	shownColumns = 60
-	keptAfter    = 10
-)
-
-// pointAt shows the line that holds a position, counted in characters from 1, with a caret under it.
-func pointAt(query string, position int) string {
-	text := []rune(strings.ReplaceAll(query, "\t", " "))
-	at := position - 1
-	if at < 0 || at > len(text) {
-		return ""
-	}
-	// columns[i] is the width of text[:i].
-	columns := make([]int, len(text)+1)
-	for i, character := range text {
-		columns[i+1] = columns[i] + max(1, (&runewidth.Condition{}).RuneWidth(character))
-	}
-	start, end := at, at
-	for start > 0 && text[start-1] != '\n' {
-		start--
-	}
-	for end < len(text) && text[end] != '\n' {
-		end++
-	}
-	prefix, suffix := fmt.Sprintf("LINE %d: ", 1+strings.Count(string(text[:at]), "\n")), ""
-	from, to := start, end
-	for columns[to] > max(columns[start]+shownColumns, columns[at]+keptAfter) {
-		to, suffix = to-1, "..."
-	}
-	for columns[to]-columns[from] > shownColumns {
-		from++
-	}
-	if from > start {
-		prefix += "..."
-	}
-	return prefix + string(text[from:to]) + suffix + "\n" + strings.Repeat(" ", len(prefix)+columns[at]-columns[from]) + "^\n"
+	return headline(failure.Report) + transcript.Particulars(failure.Report, query)
 }

@@ -146,9 +146,9 @@ func (t *translation) statements(source task) (statements []string) {
 	}
 	for _, input := range inputs {
 		switch {
-		case !input.Is(script.Query) || input.Actions[0].SQL != input.Text:
+		case !input.Is(script.Query) || !strings.HasSuffix(input.Text, input.Actions[0].SQL):
 			t.refuse(source.Line, "%s cannot be carried over: a scenario would read its backslash as a command", source.what)
-		case input.Text == ";":
+		case input.Actions[0].SQL == ";":
 		case setsDeadlockTimeout(input.Text):
 			t.note("Statements that set deadlock_timeout are left out: in a scenario, the session that closes a cycle is always the victim.")
 		default:
