@@ -49,6 +49,9 @@ func (u *unseenErrors) see(event protocol.Frame) {
 		if strings.HasSuffix(e.Message, `":"`) {
 			remedy = `set the variable, or end the worker at an earlier error with \set ON_ERROR_STOP on`
 		}
+		if e.Code == "42P02" {
+			remedy = psql.BindAdvice
+		}
 		u.first = &Failure{Line: step.Line, Message: fmt.Sprintf("%s fails with %s: %s; %s", step.Headline(), e.Code, e.Message, remedy)}
 	}
 }
