@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/postgres/sandbox"
@@ -39,7 +42,9 @@ func authorsServer(t *testing.T) (url string, ask func(sql string) string) {
 	}
 	url = fmt.Sprintf("postgres://learner:%s@/lockstep?host=%s", password, must(box.SessionConfig(sandbox.Database, "")).Host)
 	return url, func(sql string) (answer string) {
-		must(0, box.Observer.QueryRow(t.Context(), sql).Scan(&answer))
+		if err := box.Observer.QueryRow(t.Context(), sql).Scan(&answer); !errors.Is(err, pgx.ErrNoRows) {
+			must(0, err)
+		}
 		return answer
 	}
 }

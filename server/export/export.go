@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"lockstep/server/check/verify"
+	"lockstep/server/engine/run"
 	"lockstep/server/live"
 	"lockstep/server/site/course"
 )
@@ -51,6 +53,9 @@ func (r *Run) record(ctx context.Context, verifier verify.Verifier) error {
 		return nil
 	}
 	if failure, ok := errors.AsType[*verify.Failure](errors.Join(context.Cause(ctx), err)); ok {
+		if late, isLate := errors.AsType[run.Overdue](err); isLate {
+			failure.Detail = strings.Join(late.Doings, "\n")
+		}
 		r.Failure = failure
 		return nil
 	}

@@ -22,7 +22,10 @@ var cutoffs = map[protocol.Cutoff]string{protocol.OutOfOrders: "the budget ran o
 func (r *Report) Print(out io.Writer, path string) {
 	extent := "every one"
 	if !r.Complete {
-		extent = "incomplete: " + cmp.Or(r.hang, cutoffs[r.EndedBy], "it was stopped")
+		extent = "incomplete: " + cmp.Or(cutoffs[r.EndedBy], r.hang, "it was stopped")
+		if r.EndedBy == protocol.OutOfTime && r.hang != "" {
+			extent += "; " + r.hang
+		}
 		if r.Switches != nil {
 			extent += "; it ran " + r.reach()
 		}

@@ -33,7 +33,7 @@ type Report struct {
 	WrongOrder *Order             `json:"-"`
 
 	variants []scenario.Variant
-	// hang says which order did not end, if that ended the search.
+	// hang says which order did not end, if that ended the search or used up its time.
 	hang     string
 	outcomes map[string]*Outcome
 }

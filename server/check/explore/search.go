@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/protocol"
@@ -136,8 +137,13 @@ func (s *search) work(ctx context.Context, p *player, rank int) error {
 			return err
 		})
 		if err != nil {
-			if errors.Is(err, cutoff(protocol.Hung)) {
-				s.update(func() { s.report.hang = p.describeHang(limit) })
+			// An order that took longer than all before it is why the time ran out.
+			if errors.Is(err, cutoff(protocol.Hung)) || errors.Is(err, cutoff(protocol.OutOfTime)) && limit > spent {
+				hang := p.describeHang(limit)
+				if p.run != nil {
+					hang = run.WithDoings(hang, p.run.Doings(ctx))
+				}
+				s.update(func() { s.report.hang = hang })
 			}
 			p.close()
 			return err

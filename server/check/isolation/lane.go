@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"lockstep/server/engine/run"
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/spec"
 	"lockstep/server/postgres/wire"
@@ -197,9 +198,11 @@ func (r *tester) overdue(ctx context.Context, c *lane, during task) error {
 			names = append(names, "another connection")
 		}
 	}
-	if len(names) == 0 {
-		return spec.FaultAt(during.Line, "%s has not ended after %s; if it needs longer, raise --timeout", during.what, r.deadline)
+	fault := spec.FaultAt(during.Line, "%s has not ended after %s; if it needs longer, raise --timeout", during.what, r.deadline)
+	if len(names) > 0 {
+		fault = spec.FaultAt(during.Line, "%s is still waiting for %s after %s; list only permutations that can finish, or raise --timeout",
+			during.what, strings.Join(names, " and "), r.deadline)
 	}
-	return spec.FaultAt(during.Line, "%s is still waiting for %s after %s; list only permutations that can finish, or raise --timeout",
-		during.what, strings.Join(names, " and "), r.deadline)
+	fault.Message = run.WithDoings(fault.Message, r.stage.Doings(ctx, nil))
+	return fault
 }

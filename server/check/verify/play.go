@@ -108,10 +108,13 @@ func failureAt(ctx context.Context, line int, err, overdue error) error {
 		return cause
 	}
 	fault, isFault := errors.AsType[*scenario.Error](err)
+	late, isLate := errors.AsType[run.Overdue](err)
 	isStopped := errors.Is(err, overdue) || errors.Is(err, stage.ErrServerStopped) || errors.As(err, new(stage.Overrun))
 	switch {
 	case isFault:
 		return &Failure{Line: fault.Line, Message: fault.Message}
+	case isLate:
+		return &Failure{Line: line, Message: late.Cause.Error(), Detail: strings.Join(late.Doings, "\n")}
 	case isStopped || errors.As(err, new(run.Refusal)):
 		return &Failure{Line: line, Message: err.Error()}
 	}

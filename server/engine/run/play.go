@@ -30,10 +30,10 @@ func (r *Run) Play(ctx context.Context, move protocol.Move) error {
 }
 
 func (r *Run) await(ctx context.Context, isOver func() bool) error {
-	return r.stage.Await(ctx, func() bool {
+	return r.explain(ctx, r.stage.Await(ctx, func() bool {
 		r.afterAdvance()
 		return isOver()
-	})
+	}))
 }
 
 // Advance deals with whatever has happened, without waiting. It is due whenever the stage has news.

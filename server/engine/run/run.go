@@ -103,7 +103,7 @@ func Start(ctx context.Context, s *scenario.Scenario, options Options) (*Run, er
 	}
 	r.HasGates = r.HasGates || s.NeedsGates()
 	r.needs.Gates, r.needs.IsFirst = r.HasGates, r.IsFirst
-	if err := r.Restart(ctx); err != nil {
+	if err := r.explain(ctx, r.Restart(ctx)); err != nil {
 		r.Close()
 		return nil, err
 	}

@@ -25,7 +25,8 @@ type Session struct {
 	request     *request
 	turn        int
 	// hasDialed is false for one that has had nothing to send, such as a lane that only moves the clock.
-	hasDialed bool
+	hasDialed     bool
+	hasUsedCursor bool
 	// rank orders sessions that have more to send: the stepping one, then the others as they began to wait.
 	rank int
 	// isOvertaken is true while it runs on by itself. isBackground is true if its step asked for that.
@@ -48,6 +49,7 @@ type request struct {
 	wait     *protocol.Wait
 	activity observe.Activity
 	waitSeen time.Time
+	pin      pinWatch
 	// reportedAt is when a Waiting event told of it.
 	reportedAt time.Time
 	// heldUntil keeps the turn open although it waits.

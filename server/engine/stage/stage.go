@@ -5,6 +5,7 @@ package stage
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -142,6 +143,7 @@ func (s *Stage) BeginTurn(session *Session, statement protocol.Statement, isBack
 	if !session.IsBusy() || session.place != nil {
 		session.turn, session.rank, session.isOvertaken, session.isBackground = s.turns, 0, false, false
 	}
+	session.hasUsedCursor = session.hasUsedCursor && session.InTransaction() || usesCursor.MatchString(statement.SQL)
 	statement.Origin = protocol.Origin{Turn: s.turns, Session: session.Name}
 	s.Emit(statement)
 }
@@ -172,6 +174,16 @@ func (s *Stage) Await(ctx context.Context, isOver func() bool) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// Doings says what each session is doing, and each of the other backends that is named.
+func (s *Stage) Doings(ctx context.Context, others map[uint32]string) []string {
+	names := map[uint32]string{}
+	maps.Copy(names, others)
+	for _, session := range s.sessions {
+		names[session.PID()] = session.Name
+	}
+	return s.Observer.Doings(ctx, names)
 }
 
 // AdvanceClock moves the time that SQL reads. The sandbox has gates.

@@ -129,6 +129,11 @@ func (s *Stage) noteWait(ctx context.Context, session *Session, seen observe.Sig
 	if wasAtGate && session.place != nil {
 		session.endWait()
 	}
+	if activity.AwaitsPin && request.kind != quit {
+		request.wait, err = s.pinWait(ctx, session, seen)
+		return err
+	}
+	request.pin = pinWatch{}
 	counts := activity.IsChecked && !s.IsAtGate(activity)
 	if !s.readsLog() {
 		// PostgreSQL is about to end a cycle.

@@ -65,8 +65,8 @@ type Activity struct {
 	AwaitsSnapshot bool
 	// IsInjected is true at an injection point, which only another session can wake.
 	IsInjected bool
-	// IsAsleep is true in pg_sleep, and in a wait for a buffer that another has pinned.
-	IsAsleep bool
+	// IsAsleep is true in pg_sleep, and in a wait for a page that another has pinned. AwaitsPin is true only in that wait.
+	IsAsleep, AwaitsPin bool
 }
 
 // IsStill reports whether the backend does nothing for now.
@@ -130,7 +130,8 @@ func (o *Observer) ask(ctx context.Context, pids []uint32) (Sight, error) {
 	_, err := pgx.ForEachRow(rows, []any{&row.PID, &row.Blockers, &row.AwaitsSnapshot, &since, &event}, func() error {
 		activity := row
 		activity.Blockers = slices.Compact(slices.Sorted(slices.Values(row.Blockers)))
-		activity.IsInjected, activity.IsAsleep = event == "InjectionPoint", event == "Timeout" || event == "BufferPin"
+		activity.IsInjected, activity.AwaitsPin = event == "InjectionPoint", event == "BufferPin"
+		activity.IsAsleep = event == "Timeout" || activity.AwaitsPin
 		if since != nil {
 			activity.Since = *since
 		}

@@ -14,14 +14,11 @@ import (
 )
 
 // Extent is how much of the tables is read.
-type Extent struct {
-	Tables, Rows, CellBytes, DiskBytes int
-	HasKeys                            bool
-}
+type Extent struct{ Tables, Rows, CellBytes, DiskBytes int }
 
 // Shown is what fits beside the lanes. Whole is what a search compares.
 var (
-	Shown = Extent{Tables: 8, Rows: 50, CellBytes: 200, DiskBytes: 1 << 20, HasKeys: true}
+	Shown = Extent{Tables: 8, Rows: 50, CellBytes: 200, DiskBytes: 1 << 20}
 	Whole = Extent{Tables: math.MaxInt32, Rows: math.MaxInt, CellBytes: math.MaxInt, DiskBytes: 16 << 20}
 )
 
@@ -53,7 +50,7 @@ const tablesSQL = `
 SELECT nspname, relname, ARRAY(SELECT attname::text FROM pg_attribute
          WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum),
        (SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY(indkey[0:indnkeyatts - 1]))
-        FROM pg_index WHERE $2 AND indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+        FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
         ORDER BY indisprimary DESC, indexrelid LIMIT 1)
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE c.oid >= 16384 AND relkind = 'r' AND relpersistence <> 't' ORDER BY c.oid LIMIT $1`
@@ -78,7 +75,7 @@ func (t tableName) keyIndexes() (indexes []int) {
 
 // ReadTables returns the committed rows. No statement may be running: a read that overlapped it could fail its NOWAIT.
 func (o *Observer) ReadTables(ctx context.Context, extent Extent) ([]protocol.Table, error) {
-	rows, _ := o.conn.Query(ctx, tablesSQL, extent.Tables, extent.HasKeys)
+	rows, _ := o.conn.Query(ctx, tablesSQL, extent.Tables)
 	names, err := pgx.CollectRows(rows, pgx.RowToStructByPos[tableName])
 	tables := make([]protocol.Table, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {

@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -33,6 +35,12 @@ func borrow(ctx context.Context, url string) (*lender, Installation, error) {
 	}
 	l := &lender{config: config}
 	err = l.withConnection(ctx, config, func(ctx context.Context, conn *pgx.Conn) error {
+		if err := checkIsDirect(ctx, conn); err != nil {
+			return err
+		}
+		if err := l.speakEnglish(ctx, conn); err != nil {
+			return err
+		}
 		if _, err := conn.Exec(ctx, "SET deadlock_timeout = '"+quickDeadlockTimeout+"'"); err == nil {
 			config.RuntimeParams["deadlock_timeout"] = quickDeadlockTimeout
 		}
@@ -40,10 +48,54 @@ func borrow(ctx context.Context, url string) (*lender, Installation, error) {
 			current_setting('server_version_num')::int / 10000, current_setting('deadlock_timeout')::interval`).
 			Scan(&install.Version, &install.Major, &l.deadlockTimeout)
 	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the server did not answer within %s; if the URL leads to a pooler, %s", borrowDeadline, needsDirect)
+	}
 	if err == nil && install.Major < oldestMajor {
 		err = fmt.Errorf("the server is PostgreSQL %s; Lockstep needs %d or later", install.Version, oldestMajor)
 	}
 	return l, install, err
+}
+
+const needsDirect = "Lockstep needs a direct connection, so give the address and port of PostgreSQL itself"
+
+// checkIsDirect goes by the process id, which a pooler makes up. It leaves nothing behind on a pooled connection.
+func checkIsDirect(ctx context.Context, conn *pgx.Conn) error {
+	var pid uint32
+	if err := conn.QueryRow(ctx, "SELECT pg_catalog.pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid); err != nil {
+		return err
+	}
+	if pid != conn.PgConn().PID() {
+		return errors.New("the database URL leads to a pooler or a proxy, which hides who waits for whom; " + needsDirect)
+	}
+	return nil
+}
+
+// speakEnglish asks for the messages that a private server gives. Only a role with the right to can change them.
+func (l *lender) speakEnglish(ctx context.Context, conn *pgx.Conn) error {
+	if _, err := conn.Exec(ctx, "SET lc_messages = 'C'"); err == nil {
+		l.config.RuntimeParams["lc_messages"] = "C"
+		return nil
+	}
+	_, err := conn.Exec(ctx, "SELECT 1 / 0")
+	failure, isFailure := errors.AsType[*pgconn.PgError](err)
+	if !isFailure {
+		return err
+	}
+	if failure.Message != "division by zero" {
+		return fmt.Errorf("the server's messages are not in English (%q), so no error would match a file; "+
+			"have a superuser run ALTER ROLE %s SET lc_messages = 'C'", failure.Message, pgx.Identifier{l.config.User}.Sanitize())
+	}
+	return nil
+}
+
+// privateDefaults are what a private server has, of the settings that show in output and that any role may change.
+var privateDefaults = map[string]string{
+	"timezone": "UTC", "datestyle": "iso, mdy", "intervalstyle": "postgres", "extra_float_digits": "1", "bytea_output": "hex",
+	"client_encoding": "UTF8", "lc_monetary": "C", "lc_numeric": "C", "lc_time": "C", "default_text_search_config": "pg_catalog.english",
+	"search_path": `"$user", public`, "standard_conforming_strings": "on", "client_min_messages": "notice",
+	"default_transaction_isolation": "read committed", "default_transaction_read_only": "off", "default_transaction_deferrable": "off",
+	"statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0", "idle_session_timeout": "0",
 }
 
 // withConnection is not ended by ctx: a database that is half made or half dropped would stay behind.
@@ -67,8 +119,15 @@ func (l *lender) exec(ctx context.Context, sql string) error {
 func (p *Pool) startBorrowed(ctx context.Context) (*Sandbox, error) {
 	l, name := p.lender, "lockstep_"+strings.ToLower(rand.Text())
 	// The locale is a private server's, so that rows sort the same.
-	if err := l.exec(ctx, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'"); err != nil {
-		return nil, fmt.Errorf("cannot make a scratch database, for which the role needs CREATEDB: %w", err)
+	create := "CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'"
+	if p.Major >= 15 {
+		create += " LOCALE_PROVIDER libc"
+	}
+	if err := l.exec(ctx, create); err != nil {
+		if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == "42501" {
+			return nil, fmt.Errorf("cannot make a scratch database, for which the role needs CREATEDB: %w", err)
+		}
+		return nil, fmt.Errorf("cannot make a scratch database: %w", err)
 	}
 	s := &Sandbox{Installation: p.Installation, UnloggedCheckAfter: l.deadlockTimeout, log: newServerLog(), stopped: make(chan struct{})}
 	s.connection = func(_, database string) (*pgx.ConnConfig, error) {
@@ -78,7 +137,7 @@ func (p *Pool) startBorrowed(ctx context.Context) (*Sandbox, error) {
 		if database != Database {
 			config.Database += "_" + database
 		}
-		config.RuntimeParams["timezone"], config.RuntimeParams["datestyle"] = "UTC", "iso, mdy"
+		maps.Copy(config.RuntimeParams, privateDefaults)
 		return config, nil
 	}
 	s.remove = func() {

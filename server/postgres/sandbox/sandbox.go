@@ -123,6 +123,11 @@ func (s *Sandbox) overSocket(role, database string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
+// ConnectAsObserver opens a second connection like Observer.
+func (s *Sandbox) ConnectAsObserver(ctx context.Context) (*pgx.Conn, error) {
+	return pgx.ConnectConfig(ctx, s.Observer.Config())
+}
+
 func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
 	config, err := s.connection(observerRole, database)
 	if err != nil {
