@@ -47,7 +47,9 @@ func (o *Observer) Doings(ctx context.Context, names map[uint32]string) []string
 	}
 	var lines []string
 	for _, d := range doings {
-		lines = append(lines, names[d.PID]+" "+o.describe(d))
+		if isSession := o.nameOf(d.PID) == names[d.PID]; isSession || d.State != "idle" {
+			lines = append(lines, names[d.PID]+" "+o.describe(d))
+		}
 	}
 	slices.Sort(lines)
 	return lines
