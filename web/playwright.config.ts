@@ -13,7 +13,7 @@ function findChromium(): string {
 export default defineConfig({
   testDir: "tests",
   globalSetup: "./tests/build.ts",
-  workers: 1,
+  workers: 2,
   retries: 0,
   forbidOnly: true,
   timeout: 90_000,

@@ -17,7 +17,7 @@ func (s Subject) String() string {
 
 // RoomOp is a message from the client of a room's socket.
 type RoomOp struct {
-	Op string `json:"op" ts:"'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'reopen' | 'lower' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping'"`
+	Op string `json:"op" ts:"'go'|'agenda'|'gather'|'project'|'remove'|'reopen'|'lower'|'delete'|'vote'|'fork'|'return'|'help'|'ping'"`
 	// ID comes back in the answer.
 	ID       int     `json:"id,omitempty"`
 	Scenario string  `json:"scenario,omitempty"`

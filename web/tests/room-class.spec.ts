@@ -109,14 +109,16 @@ test.describe("with an agenda", () => {
     await doubleClick(onward, () => isAt(1));
     await trainer.step(2);
     await isAt(1);
+    await trainer.run("A", "SELECT 'an aside'");
 
     await trainer.lead("Follow", "Playground");
     await trainer.button("Agenda").click();
     await expect(onward).toContainText("Back to:");
     await onward.click();
     await expect(trainer.title).toHaveText("One deploy at a time");
+    await trainer.settle(3);
+    await trainer.button("Return to the lesson").click();
     await trainer.settle(2);
-    await trainer.step();
 
     await items.filter({ hasText: "Challenge" }).getByRole("button").first().click();
     await expect(projector.page.getByText("The starter")).toBeVisible();

@@ -467,7 +467,7 @@ export type RoomLesson = {
 
 /** RoomOp is a message from the client of a room's socket. */
 export type RoomOp = {
-  op: 'go' | 'agenda' | 'gather' | 'project' | 'remove' | 'reopen' | 'lower' | 'delete' | 'vote' | 'fork' | 'return' | 'help' | 'ping';
+  op: 'go'|'agenda'|'gather'|'project'|'remove'|'reopen'|'lower'|'delete'|'vote'|'fork'|'return'|'help'|'ping';
   /** ID comes back in the answer. */
   id?: number;
   scenario?: string;

@@ -3,7 +3,7 @@ import { markFinished } from "../course/progress";
 import type { Lesson } from "../generated/lesson";
 import type { RunView } from "../live/useRun";
 import { type Choice, isReplayOf } from "../orders/choice";
-import { lastBegun } from "../run/state";
+import { lastBegun, statementsOf } from "../run/state";
 import { type Guesses, guessAt, withGuess, withJudged } from "./guesses";
 import { movesFor, opFor, predictionAt, preparedFork, progressOf, storiesSoFar, type Upcoming } from "./progress";
 
@@ -53,6 +53,9 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
   const whole = progressOf(lesson, run);
   const returnTo = useRef(initial.returnTo);
   if (whole.isOnScript && !isWatched) returnTo.current = whole.reached;
+  // A room may hand over a run that has left the script already.
+  else if (!isWatched)
+    returnTo.current ||= statementsOf(run).filter(({ step, off_script }) => step !== undefined && !off_script).length;
 
   const runStep = (step: Upcoming, isSlow?: boolean) => {
     if (isBusy) return;
