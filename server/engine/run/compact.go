@@ -26,13 +26,10 @@ func (r *Run) Compact() (indexes []int) {
 	var stops []script.Stop
 	// In a step of one statement, "commit" names one place.
 	isSingle := map[string]bool{}
-	for _, e := range r.entries {
+	for i, e := range r.entries {
 		stop, last := e.input.Stop, len(kept)-1
 		if !e.wasBusy {
-			isSingle[e.Session] = e.input.CountStatements() == 1
-		}
-		if e.place != nil && e.place.IsInLaterQuery {
-			isSingle[e.Session] = false
+			isSingle[e.Session] = e.input.CountStatements() == 1 && !sendsSeveral(r.entries[i:])
 		}
 		switch {
 		case e.input.GoesOn() && !e.wasPaused:
@@ -59,6 +56,20 @@ func (r *Run) Compact() (indexes []int) {
 	}
 	r.entries = kept
 	return indexes
+}
+
+// sendsSeveral reports whether the step that the entries start with has paused in a query after its first.
+func sendsSeveral(entries []entry) bool {
+	for i, e := range entries {
+		switch {
+		case e.Session != entries[0].Session:
+		case i > 0 && !e.wasBusy:
+			return false
+		case e.place != nil && e.place.IsInLaterQuery:
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Run) setStop(e *entry, stop script.Stop) {
