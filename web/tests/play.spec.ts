@@ -73,7 +73,12 @@ test("an input highlights, completes and recalls", async ({ page, player }) => {
   await expect(player.row(1).locator(".value")).toHaveText("true");
 
   await input.pressSequentially("\\d");
-  await expect(page.getByRole("option")).toHaveText([/describe a table/, /describe it with/, /list the indexes/, /list the tables/]);
+  await expect(page.getByRole("option")).toHaveText([
+    /describe a table/,
+    /describe it with/,
+    /list the indexes/,
+    /list the tables/,
+  ]);
   await input.press("Enter");
   await expect(player.row(2).locator(".sql")).toHaveText("\\d");
 

@@ -91,4 +91,11 @@ test("a replay is compared by its values and waits, but not by process ids", () 
     return fromFrames([ready, statement(1, "A", "SELECT"), named, settled]);
   };
   expect(difference(withPid("101"), withPid("202"))).toBeUndefined();
+
+  const withOutput = (output) => fromFrames([ready, statement(1, "A", "SELECT"), output, settled]);
+  const withNumber = (n) => withOutput({ ...result(1, "A", n), pids: { [n]: "A" }, not_pids: [0] });
+  expect(difference(withNumber("101"), withNumber("202"))).toContain("differs");
+  const withEcho = (text) => withOutput({ type: "echo", turn: 1, session: "A", text });
+  expect(difference(withEcho("Time: 1.000 ms"), withEcho("Time: 2.000 ms"))).toBeUndefined();
+  expect(difference(withEcho("1"), withEcho("2"))).toContain("differs");
 });

@@ -1,17 +1,19 @@
 // How a replay differs from the run that it repeats.
 
+import type { Echo } from "../generated/protocol";
 import { cardsOfTurn, type Output, type Run } from "./state";
 import { cellText, outcome } from "./words";
 
 const mostCharacters = 80;
 
-/** Leaves out what differs on every fresh server: process ids, and the details that name them. */
+/** Leaves out what differs on every fresh server: process ids, the details that name them, and \timing's line. */
 function comparable(output: Output): unknown {
   if (output.type === "result") {
     return [output.tag, output.rows?.map((cells) => cells.map((value, column) => cellText(output, value, column)))];
   }
   // VERBOSE reports have timings, and numbers of transactions.
-  return "severity" in output ? [output.code, output.severity !== "INFO" && output.message] : output;
+  if ("severity" in output) return [output.code, output.severity !== "INFO" && output.message];
+  return /^Time:/.test((output as Echo).text) || output;
 }
 
 function turnOutcome(run: Run, turn: number) {

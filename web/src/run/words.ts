@@ -69,9 +69,10 @@ export function cellText(
   column: number,
 ): string {
   if (value === null) return "NULL";
-  if (result.types?.[column] === "bool") return value === "t" ? "true" : "false";
-  if (result.not_pids?.includes(column)) return value;
-  return value.replace(/\d+/g, (pid) => (result.pids?.[pid] ? `<${result.pids[pid]}>` : pid));
+  if (result.types?.[column] === "bool") return `${value === "t"}`;
+  return value.replace(/\d+/g, (pid) =>
+    result.pids?.[pid] && !result.not_pids?.includes(column) ? `<${result.pids[pid]}>` : pid,
+  );
 }
 
 export function isVoid(result: Result): boolean {
