@@ -39,7 +39,9 @@ func plainSQLOf(s *scenario.Scenario) *plainSQL {
 		for _, action := range step.Actions {
 			outline := script.OutlineOf(script.Variables{"me": step.Session}.Fill(action.SQL))
 			switch {
-			case action.Verb == script.Set && isSQLFragment(action.Args, text), action.Verb == script.Connect, action.Verb == script.Execute, action.IsInBranch:
+			case action.Verb == script.Set && isSQLFragment(action.Args, text), action.Verb == script.Connect:
+				return nil
+			case action.Verb == script.Execute, action.IsInBranch:
 				return nil
 			case !action.Sends():
 			case !isPlainStatement(outline) || outline.Mention("table"):

@@ -61,17 +61,6 @@ func (l *Lane) stop() {
 	l.added, l.isStopped = []AddedStep{disconnect}, true
 }
 
-// mayStop reports whether a command that sends nothing could fail, and so end the connection.
-func (l *Lane) mayStop(action script.Action) bool {
-	if !l.stopsOnError() || !l.IsConnected() {
-		return false
-	}
-	if l.variables.RefusalToFill(action.Args) != "" || l.refusal(action.Verb, l.variables.Arguments(action.Args)) != "" {
-		return true
-	}
-	return action.Verb == script.Retry && l.InTransaction()
-}
-
 // record keeps a step of a first attempt. What is about one run of a statement, such as \wait, is not repeated.
 func (l *Lane) record(input script.Input, index *int) {
 	if l.retry != nil && !input.Is(script.Retry, script.Endretry) && !input.IsAboutEarlier() && !input.GoesOn() {

@@ -145,31 +145,6 @@ func (l *Lane) Proceed(ctx context.Context) error {
 	return nil
 }
 
-// ReachesServer reports whether the lane would send anything for this step, were it given it now.
-func (l *Lane) ReachesServer(input script.Input) bool {
-	if input.Is(script.Wait, script.Cancel) {
-		return l.IsBusy() || input.AwaitsDisconnect() && l.IsConnected()
-	}
-	if input.GoesOn() {
-		return l.Place() != nil
-	}
-	return !l.isStopped && l.wouldSend(input)
-}
-
-func (l *Lane) wouldSend(input script.Input) bool {
-	if input.Is(script.Endretry) {
-		return l.hasFailedAttempt()
-	}
-	mayBeActive := l.branches.Active() || input.Is(script.Crash) && !l.branches.Skips(script.Crash)
-	for _, action := range input.Actions {
-		mayBeActive = mayBeActive || action.Verb.IsBranching()
-		if mayBeActive && (!action.Verb.IsLocal() || l.mayStop(action)) {
-			return true
-		}
-	}
-	return false
-}
-
 // Reset has an idle lane end its transaction and free its locks, on a connection that it keeps unless mustQuit.
 func (l *Lane) Reset(mustQuit bool) {
 	l.Forget()

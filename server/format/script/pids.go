@@ -187,7 +187,7 @@ func (c carriers) carry(value Words, depth int) (carries bool) {
 		case text == "when" || text == "then":
 			isCondition = text == "when"
 		case isCondition:
-		case len(text) == 1 && strings.Contains("+-*/%", text):
+		case slices.Contains([]string{"+", "-", "*", "/", "%"}, text):
 			return false
 		case text == "(" || text == "[":
 			isSpent := i > 0 && value[i-1:].StartWith("count", "sum", "cardinality", "array_length", "length", "filter", "over", "exists")

@@ -37,6 +37,9 @@ const (
 var (
 	anySwitch = special{initial: "off", unset: "off", kind: boolean}
 	onlyOff   = special{initial: "off", unset: "off", kind: boolean, supported: []string{"off"}}
+
+	verbosities  = []string{"default", "verbose", "terse", "sqlstate"}
+	keywordCases = []string{"lower", "upper", "preserve-lower", "preserve-upper"}
 )
 
 // Those about the prompt, the history and \watch have no effect on a script, in psql or here.
@@ -54,8 +57,8 @@ var specials = map[string]special{
 	"FETCH_COUNT":            {"0", "0", integer, nil, []string{"0"}},
 	"SHOW_ALL_RESULTS":       {"on", "off", boolean, nil, []string{"on"}},
 	"SHOW_CONTEXT":           {"errors", "errors", keyword, []string{"never", "errors", "always"}, []string{"never", "errors"}},
-	"VERBOSITY":              {"default", "default", keyword, []string{"default", "verbose", "terse", "sqlstate"}, []string{"default", "verbose"}},
-	"COMP_KEYWORD_CASE":      {"preserve-upper", "preserve-upper", keyword, []string{"lower", "upper", "preserve-lower", "preserve-upper"}, nil},
+	"VERBOSITY":              {"default", "default", keyword, verbosities, []string{"default", "verbose"}},
+	"COMP_KEYWORD_CASE":      {"preserve-upper", "preserve-upper", keyword, keywordCases, nil},
 	"HISTCONTROL":            {"none", "none", keyword, []string{"none", "ignorespace", "ignoredups", "ignoreboth"}, nil},
 	"HISTFILE":               {},
 	"HISTSIZE":               {"500", "500", integer, nil, nil},
