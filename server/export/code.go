@@ -10,6 +10,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 
+	"lockstep/server/format/scenario"
 	"lockstep/server/site/lesson"
 )
 
@@ -32,7 +33,7 @@ func fingerprint(code string) string {
 }
 
 // fenceOpening takes any indentation, because generators have containers that CommonMark lacks.
-var fenceOpening = regexp.MustCompile("^((?:[ \t>]|[-*+:][ \t]|\\d+[.)][ \t])*)(`{3,}|~{3,})([^`]*)$")
+var fenceOpening = regexp.MustCompile("^((?:[ \t>]|[-*+:][ \t]|\\d+[.)][ \t])*)(`{3,}|~{3,})((?:\"[^\"]*\"|[^`])*)$")
 
 // codeBlocks are the code blocks of one file.
 type codeBlocks struct {
@@ -43,8 +44,14 @@ type codeBlocks struct {
 
 func findCode(source string) codeBlocks {
 	c := codeBlocks{lines: strings.Split(source, "\n"), left: map[int]string{}}
+	endsContainer := map[int]bool{}
 	for line := 1; line <= len(c.lines); line++ {
-		if body, isFence := c.fenceAt(line); isFence {
+		if endsContainer[line] {
+			continue
+		}
+		if body, isFence := c.fenceAt(line); isFence && scenario.HoldsMarkdown(c.info(line)) {
+			endsContainer[line+len(body)+1] = true
+		} else if isFence {
 			c.left[line] = fingerprint(strings.Join(body, "\n"))
 			line += len(body) + 1
 		}
@@ -75,9 +82,14 @@ func (c codeBlocks) fenceAt(open int) (body []string, isFence bool) {
 	return body, true
 }
 
-func (c codeBlocks) isSetup(open int) bool {
-	return strings.Contains(strings.ToLower(c.lines[open-1]), "setup")
+func (c codeBlocks) info(open int) string {
+	if opening := fenceOpening.FindStringSubmatch(c.lines[open-1]); opening != nil {
+		return opening[3]
+	}
+	return ""
 }
+
+func (c codeBlocks) isSetup(open int) bool { return scenario.IsSetup(c.info(open)) }
 
 // take gives the fingerprint of the fence that opens on this line.
 func (c codeBlocks) take(open int) string {

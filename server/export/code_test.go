@@ -32,3 +32,13 @@ func TestCodeIsFoundInContainers(t *testing.T) {
 		}
 	}
 }
+
+func TestADirectiveIsNoCodeAndATitleIsNoKind(t *testing.T) {
+	code := findCode("````{note}\n```sql title=\"setup\"\ninside\n```\n````\n\n```{.lockstep .setup}\nafter\n```\n")
+	if want := slices.Sorted(slices.Values([]string{fingerprint("inside"), fingerprint("after")})); !slices.Equal(code.rest(), want) {
+		t.Errorf("got %v, want %v", code.rest(), want)
+	}
+	if code.isSetup(2) || !code.isSetup(7) {
+		t.Error("the wrong block is taken for the setup")
+	}
+}

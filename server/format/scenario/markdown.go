@@ -5,30 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 )
-
-type blockKind int
-
-const (
-	notOurs blockKind = iota
-	stepsBlock
-	setupBlock
-	alwaysBlock
-	sometimesBlock
-	neverBlock
-	variantBlock
-	starterBlock
-	solutionBlock
-	workerBlock
-)
-
-var blockKinds = map[string]blockKind{
-	"": stepsBlock, "setup": setupBlock, Always: alwaysBlock, Sometimes: sometimesBlock, Never: neverBlock,
-	"starter": starterBlock, "solution": solutionBlock, "variant": variantBlock, "worker": workerBlock,
-}
 
 // fence is one lockstep block. Its body starts on the line after Open.
 type fence struct {
@@ -47,6 +26,8 @@ type document struct {
 	fences     []fence
 	headings   []int
 	hints      []hint
+	// shown is each line as the story has it, which is without a container's marks and indent.
+	shown []string
 	// fenced marks the lines of every code fence; taken marks those that are not prose.
 	fenced, taken []bool
 	// prediction waits here for its block.
@@ -57,6 +38,7 @@ func readDocument(lines []string) (*document, *Error) {
 	doc := &document{
 		source: []byte(strings.Join(lines, "\n") + "\n"),
 		lines:  lines,
+		shown:  slices.Clone(lines),
 		fenced: make([]bool, len(lines)+2),
 		taken:  make([]bool, len(lines)+2),
 	}
@@ -65,7 +47,7 @@ func readDocument(lines []string) (*document, *Error) {
 		doc.lineStarts = append(doc.lineStarts, offset)
 		offset += len(line) + 1
 	}
-	if fault := doc.visit(goldmark.DefaultParser().Parse(text.NewReader(doc.source))); fault != nil {
+	if fault := doc.visit(markdownParser.Parse(text.NewReader(doc.source))); fault != nil {
 		return nil, fault
 	}
 	if fault := doc.findHiddenBlock(); fault != nil {
@@ -83,6 +65,8 @@ func (d *document) visit(parent ast.Node) *Error {
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock:
 			fault = d.addFence(node)
+		case *container:
+			fault = d.addContainer(node)
 		case *ast.Heading:
 			d.addHeading(node)
 		default:
@@ -140,7 +124,7 @@ func (d *document) inlineText(node ast.Node) string {
 }
 
 var (
-	fenceOpening = regexp.MustCompile("^((?:[ \t>]|[-*+:][ \t]|\\d+[.)][ \t]|<[^>]*>)*)(`{3,}|~{3,})([^`]*)$")
+	fenceOpening = regexp.MustCompile("^((?:[ \t>]|[-*+:][ \t]|\\d+[.)][ \t]|<[^>]*>)*)(`{3,}|~{3,})((?:\"[^\"]*\"|[^`])*)$")
 	listMarker   = regexp.MustCompile(`[^ \t>]`)
 )
 
@@ -153,11 +137,10 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 		return nil
 	}
 	block.Indent, block.Marker = listMarker.ReplaceAllString(opening[1], " "), opening[2]
-	closing := ""
-	if block.Close <= len(d.lines) {
-		closing = strings.Trim(d.lines[block.Close-1], " \t>")
+	if count := len(d.fences); count > 0 && d.fences[count-1].Close == open {
+		return errorAt(open, "this line opens a new block; to end the one above, indent it as that one's first line")
 	}
-	isClosed := strings.HasPrefix(closing, block.Marker) && strings.Trim(closing, block.Marker[:1]) == ""
+	isClosed := block.Close <= len(d.lines) && closesFence(strings.TrimLeft(d.lines[block.Close-1], " \t>"), block.Marker)
 	var fault *Error
 	if block.kind, fault = kindOf(opening[3], open); fault != nil {
 		return fault
@@ -169,7 +152,7 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 	}
 	mark(d.fenced, open, block.Close-1)
 	if block.kind == notOurs {
-		return nil
+		return checkDirective(directiveName(opening[3]), block)
 	}
 	// A claim or a worker stays in the prose, which goes on to speak of it.
 	if !slices.Contains([]blockKind{alwaysBlock, sometimesBlock, neverBlock, workerBlock}, block.kind) {
@@ -180,6 +163,15 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 	}
 	d.fences = append(d.fences, block)
 	return nil
+}
+
+// checkDirective refuses a block in a MyST directive of which it is not known whether it renders its text or shows it.
+func checkDirective(name string, holder fence) *Error {
+	if name == "" || slices.Contains(shownDirectives, name) || !swallowsBlock(holder, false) {
+		return nil
+	}
+	return errorAt(holder.Open, "Lockstep does not know the directive {%s}, which holds a block; "+
+		"write {note} to run the block, or markdown to only show it", name)
 }
 
 // swallowsBlock reports whether the body holds a lockstep opening that is not shown inside a longer fence.
@@ -201,29 +193,6 @@ func opensBlock(line string) (marker string, found bool) {
 	return opening[2], kind != notOurs || fault != nil
 }
 
-var sqlLanguages = []string{"sql", "pgsql", "psql", "postgres", "postgresql"}
-
-func kindOf(info string, line int) (blockKind, *Error) {
-	words := strings.Fields(strings.ToLower(info))
-	at := slices.IndexFunc(words, func(word string) bool {
-		word = strings.Trim(word, "{}.")
-		return word == "lockstep" || strings.HasPrefix(word, "lockstep-")
-	})
-	if at < 0 {
-		return notOurs, nil
-	}
-	if at > 1 || at == 1 && !slices.Contains(sqlLanguages, words[0]) || !strings.HasPrefix(words[at], "lockstep") {
-		return notOurs, errorAt(line, "%q is not a lockstep info string; write sql lockstep", strings.TrimSpace(info))
-	}
-	rest := strings.TrimLeft(strings.TrimPrefix(strings.Join(words[at:], " "), "lockstep"), "- ")
-	kind, known := blockKinds[rest]
-	if !known {
-		return notOurs, errorAt(line, "unknown word %q after lockstep; write setup, worker, always, sometimes, never, "+
-			"starter, solution or variant, or nothing for steps", rest)
-	}
-	return kind, nil
-}
-
 // findHiddenBlock refuses what the author meant as a block and Markdown does not read as one.
 func (d *document) findHiddenBlock() *Error {
 	shownUntil := "" // the marker of a longer fence that is itself hidden
@@ -236,11 +205,13 @@ func (d *document) findHiddenBlock() *Error {
 				shownUntil = ""
 			}
 		default:
-			if _, found := opensBlock(line); found {
+			if _, found := opensBlock(line); found && strings.Contains(opening[3], "`") {
+				return errorAt(i+1, "Markdown does not read this as a code block; remove the backticks from its attributes")
+			} else if found {
 				return errorAt(i+1, "Markdown does not read this as a code block; remove its indentation, "+
 					"or put a blank line between it and the HTML above")
 			}
-			if len(opening[2]) > 3 && strings.TrimSpace(opening[3]) != "" {
+			if len(opening[2]) > 3 && strings.TrimSpace(opening[3]) != "" && !HoldsMarkdown(opening[3]) {
 				shownUntil = opening[2]
 			}
 		}
@@ -253,7 +224,7 @@ func (d *document) prose(from, end int) string {
 	var out strings.Builder
 	for line := from; line < end; line++ {
 		if !d.taken[line] {
-			out.WriteString(d.lines[line-1])
+			out.WriteString(d.shown[line-1])
 		}
 		if !d.taken[line] || !d.taken[line-1] {
 			out.WriteByte('\n')

@@ -63,7 +63,8 @@ func (f *File) orFault(fault *Error) (*File, *Error) {
 // mentionsBlock lets a folder of ordinary Markdown be passed over without parsing it.
 func mentionsBlock(source string) bool {
 	for line := range strings.Lines(strings.ReplaceAll(source, "\x00", "")) {
-		if (strings.Contains(line, "```") || strings.Contains(line, "~~~")) && strings.Contains(strings.ToLower(line), "lockstep") {
+		isFence := strings.Contains(line, "```") || strings.Contains(line, "~~~") || strings.Contains(line, ":::")
+		if isFence && strings.Contains(strings.ToLower(line), "lockstep") {
 			return true
 		}
 	}

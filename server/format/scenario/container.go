@@ -1,0 +1,165 @@
+package scenario
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+const containerIndent = 4
+
+// markdownParser tries containers before fences, since MyST's look like one.
+var markdownParser = parser.NewParser(
+	parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(containerParser{}, 650))...),
+	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+)
+
+var (
+	// indentedOpening is an admonition or a tab of MkDocs, or a line that opens or closes one of Docusaurus or VitePress.
+	// Those need no indent, and what has none is read as if they were not there.
+	indentedOpening = regexp.MustCompile(`^(?:(?:!!!|\?\?\?\+?) *(\w.*)|===[!+]* +(".*")|(?::{3,}|/{3,})(.*)|</?(?:Tabs|TabItem)\b([^>]*)>)$`)
+	directive       = regexp.MustCompile(`^\s*\{([\w:-]+)\}`)
+	directiveOption = regexp.MustCompile(`^[ \t>]*:[\w-]+:(?:\s|$)`)
+	// colonDirective would be a block to MyST, and is prose to every other reader.
+	colonDirective = regexp.MustCompile(`(?i)^[ \t>]*:{3,}\s*\{\.?lockstep[-}\s]`)
+	quotedTitle    = regexp.MustCompile(`^(?:[\w -]*|.*\blabel=)"([^"]*)"`)
+	namedTitle     = regexp.MustCompile(`^\{?([\w-]*)\}?[\s|]*\[?(.*?)\]?$`)
+	oneIndent      = regexp.MustCompile(`^([ >]*?)(?: {4}| {0,3}\t)`)
+
+	// groups have no title of their own.
+	groups             = strings.Fields("tabs tab-set tab-set-code code-group grid grid-item card div container mdx-code-block")
+	markdownDirectives = strings.Fields(`admonition attention caution danger error hint important note seealso tip warning todo
+		tab tabs tab-set tab-item tab-set-code tabbed group-tab dropdown toggle card grid grid-item grid-item-card div container
+		margin sidebar aside topic only exercise solution versionadded versionchanged deprecated`)
+	// shownDirectives show their text as it is.
+	shownDirectives = strings.Fields("code code-block code-cell sourcecode code-tab parsed-literal raw markdown md myst text")
+)
+
+// HoldsMarkdown reports whether a fence with this info string is a container, such as MyST's {note}, and no code.
+func HoldsMarkdown(info string) bool {
+	return slices.Contains(markdownDirectives, directiveName(info)) || strings.TrimSpace(info) == "mdx-code-block"
+}
+
+func directiveName(info string) string {
+	if match := directive.FindStringSubmatch(info); match != nil {
+		return strings.ToLower(match[1])
+	}
+	return ""
+}
+
+// container is an admonition or a tab, as site generators add them to Markdown.
+type container struct {
+	ast.BaseBlock
+	title string
+	// marker is the opening run of one that is a fence. Without one, it holds what is indented.
+	marker string
+	// last is the offset of its last line, which is the closing marker if isClosed.
+	last     int
+	isClosed bool
+}
+
+var containerKind = ast.NewNodeKind("Container")
+
+func (c *container) Kind() ast.NodeKind { return containerKind }
+
+func (c *container) Dump(source []byte, level int) { ast.DumpHelper(c, source, level, nil, nil) }
+
+type containerParser struct{}
+
+func (containerParser) Trigger() []byte { return []byte("!?=:/<`~") }
+
+func (containerParser) CanInterruptParagraph() bool { return true }
+
+func (containerParser) CanAcceptIndentedLine() bool { return false }
+
+func (containerParser) Close(ast.Node, text.Reader, parser.Context) {}
+
+func (containerParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
+	line, segment := reader.PeekLine()
+	written := strings.TrimSpace(string(line))
+	opened := &container{last: segment.Start}
+	if match := indentedOpening.FindStringSubmatch(written); match != nil {
+		opened.title = titleIn(strings.Join(match[1:], ""))
+	} else if match := fenceOpening.FindStringSubmatch(written); match != nil && match[1] == "" && HoldsMarkdown(match[3]) {
+		opened.marker, opened.title = match[2], titleIn(match[3])
+	} else {
+		return nil, parser.NoChildren
+	}
+	reader.AdvanceToEOL()
+	return opened, parser.HasChildren
+}
+
+func (containerParser) Continue(node ast.Node, reader text.Reader, _ parser.Context) parser.State {
+	open, _ := node.(*container)
+	line, segment := reader.PeekLine()
+	indent, _ := util.IndentWidth(line, reader.LineOffset())
+	switch {
+	case util.IsBlank(line):
+		reader.AdvanceToEOL()
+	case open.marker == "" && indent < containerIndent:
+		return parser.Close
+	case open.marker == "":
+		reader.AdvanceAndSetPadding(util.IndentPosition(line, reader.LineOffset(), containerIndent))
+	case indent < containerIndent && closesFence(string(line), open.marker):
+		open.last, open.isClosed = segment.Start, true
+		reader.AdvanceToEOL()
+		return parser.Close
+	}
+	open.last = segment.Start
+	return parser.Continue | parser.HasChildren
+}
+
+func closesFence(line, marker string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, marker) && strings.Trim(line, marker[:1]) == ""
+}
+
+// titleIn reads what follows a container's mark: note "Title", tip[Title], {tab-item} Title, or a kind alone.
+func titleIn(opening string) string {
+	opening = strings.TrimSpace(opening)
+	if match := quotedTitle.FindStringSubmatch(opening); match != nil {
+		return match[1]
+	}
+	match := namedTitle.FindStringSubmatch(opening)
+	kind, title := match[1], match[2]
+	if kind == "" || strings.HasPrefix(title, "=") || title == "" && slices.Contains(groups, kind) {
+		return ""
+	}
+	return cmp.Or(title, strings.ToUpper(kind[:1])+kind[1:])
+}
+
+// addContainer reads what it holds, and leaves plain Markdown for the story: its title in bold, then its text.
+func (d *document) addContainer(node *container) *Error {
+	first, last := d.lineAt(node.Pos()), d.lineAt(node.last)
+	if colonDirective.MatchString(d.lines[first-1]) {
+		return errorAt(first, "a block needs a code fence; write backticks in place of these colons")
+	}
+	if node.isClosed {
+		d.fenced[last], d.shown[last-1] = true, ""
+	}
+	lead := d.shown[first-1][:len(d.shown[first-1])-len(strings.TrimLeft(d.shown[first-1], " \t>"))]
+	d.fenced[first], d.shown[first-1] = true, lead
+	if title := strings.TrimSpace(node.title); title != "" {
+		d.shown[first-1] = lead + "\n" + lead + "**" + title + "**\n" + lead
+	}
+	for line := first; line < last && directiveOption.MatchString(d.lines[line]); line++ {
+		d.shown[line] = ""
+	}
+	for line := first; line < last && node.marker == ""; line++ {
+		d.shown[line] = oneIndent.ReplaceAllString(d.shown[line], "$1")
+	}
+	before := len(d.fences)
+	if fault := d.visit(node); fault != nil {
+		return fault
+	}
+	if node.isClosed && len(d.fences) > before && d.fences[len(d.fences)-1].Close == last {
+		return errorAt(first, "this fence ends with the block inside it; make it longer than that one, with %s", node.marker+node.marker[:1])
+	}
+	return nil
+}
