@@ -19,7 +19,7 @@ import (
 
 // Fill returns the file with PostgreSQL's answers written in. A file that changes is run twice,
 // and what differs between the runs becomes three dots. The error is a *Failure if the file
-// cannot be run to its end.
+// cannot be run to its end, or if something that the author wrote would be lost.
 func (v Verifier) Fill(ctx context.Context, file []byte) ([]byte, error) {
 	parsed, fault := scenario.Parse(file)
 	if fault != nil {
@@ -74,7 +74,11 @@ func (v Verifier) record(ctx context.Context, file *scenario.File) ([]transcript
 		if err != nil {
 			return nil, err
 		}
-		recordings = append(recordings, transcript.Recording{Scenario: s, Outputs: outputs})
+		recording := transcript.Recording{Scenario: s, Outputs: outputs}
+		if fault := recording.Misread(); fault != nil {
+			return nil, &Failure{Line: fault.Line, Message: fault.Message}
+		}
+		recordings = append(recordings, recording)
 	}
 	return recordings, nil
 }

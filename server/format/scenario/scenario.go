@@ -54,6 +54,8 @@ type Scenario struct {
 	MayCrash []string
 	// MaxOrders is the budget of a search, or 0 for the default.
 	MaxOrders int
+	// openingComments wait here until the sessions are known.
+	openingComments []openingComment
 }
 
 // Session is one named connection.

@@ -23,6 +23,7 @@ func StartsStep(line string) bool {
 func (s *Scenario) addSteps(block fence, story string) *Error {
 	first := len(s.Steps)
 	line := block.Open + 1
+	var opening []string
 	for rest := block.body; rest != ""; line++ {
 		text, after, _ := strings.Cut(rest, "\n")
 		if match := prompt.FindStringSubmatch(text); match != nil {
@@ -45,9 +46,12 @@ func (s *Scenario) addSteps(block fence, story string) *Error {
 		if len(s.Steps) > first {
 			last := &s.Steps[len(s.Steps)-1]
 			last.Expected = append(last.Expected, text)
-		} else if strings.TrimSpace(text) != "" {
-			return errorAt(line, "this text belongs to no session; start the step in the first column with a name, such as A> ")
+		} else {
+			opening = append(opening, text)
 		}
+	}
+	if fault := s.addOpeningComments(opening, block.Open+1); fault != nil {
+		return fault
 	}
 	if len(s.Steps) == first {
 		return errorAt(block.Open, "this block has no steps; add one, such as A> SELECT 1;")
@@ -104,7 +108,7 @@ func (s *Scenario) finish(labelled []Session) *Error {
 			return fault
 		}
 	}
-	return cmp.Or(s.checkClock(), s.finishWorkers(), s.checkClaims())
+	return cmp.Or(s.checkStrays(), s.checkClock(), s.finishWorkers(), s.checkClaims())
 }
 
 // checkBranches takes no session for the steps of a worker.

@@ -36,7 +36,7 @@ func (s *Scenario) addVariant(block fence) (fault *Error) {
 		variant.Steps, block.body = holder.Steps, strings.Join(lines[:first], "")
 	}
 	for _, step := range variant.Steps {
-		if step.Written() != "" {
+		if step.ShowsOutput() {
 			return errorAt(step.LastLine+1, "this text belongs to no step; put a variant's plain SQL before its first prompt")
 		}
 	}

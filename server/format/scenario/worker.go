@@ -84,7 +84,7 @@ func (s *Scenario) finishWorkers() *Error {
 		return errorAt(block.Fence.Open, "a challenge's worker is its starter; remove this block, or begin another scenario with a setup block")
 	}
 	for i := block.First; i < len(s.Steps); i++ {
-		s.Steps[i].IsUnwritten = s.Steps[i].Written() == ""
+		s.Steps[i].IsUnwritten = !s.Steps[i].ShowsOutput()
 	}
 	return nil
 }

@@ -5,52 +5,82 @@ import (
 	"slices"
 	"strings"
 
+	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 )
 
-const ellipsis = "..."
+const (
+	ellipsis    = "..."
+	timingLabel = "Time:"
+)
 
 // Matches reports whether the output is what the lines of a file expect.
 func (o Output) Matches(expected []string) bool {
-	m := newMatcher(expected)
+	m := newMatcher(read(expected))
 	reached := m.start()
+	hasComment := slices.ContainsFunc(m.expected, isComment)
 	for _, segment := range o {
-		reached = m.union(m.run(reached, segment.Lines, false), m.run(reached, segment.Lines, true))
+		inFull := m.run(reached, segment.Lines, false)
+		// Where a step prints what looks like a comment, a comment may be a wrong expectation of it.
+		if hasComment && slices.ContainsFunc(segment.Lines, Line.looksLikeComment) {
+			reached = inFull
+			continue
+		}
+		reached = m.union(inFull, m.run(reached, segment.Lines, true))
 	}
 	return m.accepts(reached)
 }
 
 // AllowsChange reports whether the lines of a file have three dots in place of some output.
 func AllowsChange(expected []string) bool {
-	return slices.ContainsFunc(expected, func(line string) bool { return strings.Contains(line, ellipsis) })
+	return slices.ContainsFunc(read(expected), func(line written) bool { return !isComment(line) && strings.Contains(line.Text, ellipsis) })
 }
 
 // ShowsError reports whether one of the expected lines is this error.
 func ShowsError(expected []string, failure protocol.Error) bool {
 	line := Print([]protocol.Frame{failure})[0]
-	return slices.ContainsFunc(newMatcher(expected).expected, func(text string) bool { return text != ellipsis && line.matches(text) })
+	return slices.ContainsFunc(read(expected), func(shown written) bool { return !isComment(shown) && line.is(shown) })
 }
 
 // matchesInFull is Matches for one segment, with nothing left out.
-func (s Segment) matchesInFull(expected []string) bool {
+func (s Segment) matchesInFull(expected []written) bool {
 	m := newMatcher(expected)
 	m.needsChatter = true
 	return m.accepts(m.run(m.start(), s.Lines, false))
 }
 
+// written is a line of a file.
+type written = scenario.ExpectedLine
+
+func isComment(line written) bool { return line.Role == scenario.Comment }
+
+// read also gives each caret the padding that caretUnder does.
+func read(expected []string) []written {
+	lines := scenario.ReadExpected(expected)
+	for i, line := range lines {
+		if i > 0 && line.Label == lineLabel && line.Text == caret && line.Indent > lines[i-1].Indent {
+			lines[i].Text = caretUnder(lines[i-1].Text, line.Indent-lines[i-1].Indent)
+		}
+	}
+	return lines
+}
+
+func (l Line) looksLikeComment() bool {
+	return l.kind == result && l.cells == nil && isComment(scenario.ReadExpected([]string{l.Text})[0])
+}
+
 // matcher follows every way in which the expected lines could stand for the output so far.
 // A state is the index of the next expected line.
 type matcher struct {
-	expected     []string
+	expected     []written
 	needsChatter bool
 }
 
-func newMatcher(lines []string) matcher {
+func newMatcher(lines []written) matcher {
 	var m matcher
 	for _, line := range lines {
-		line = strings.TrimSpace(line)
-		isRepeat := line == ellipsis && len(m.expected) > 0 && m.expected[len(m.expected)-1] == ellipsis
-		if line != "" && !isRepeat {
+		isRepeat := line.Text == ellipsis && len(m.expected) > 0 && m.expected[len(m.expected)-1].Text == ellipsis
+		if line.Text != "" && !isRepeat {
 			m.expected = append(m.expected, line)
 		}
 	}
@@ -61,16 +91,18 @@ func (m matcher) start() []int { return m.union([]int{0}, nil) }
 
 func (m matcher) accepts(states []int) bool { return slices.Contains(states, len(m.expected)) }
 
-// union also steps over three dots, which may stand for no line at all.
-func (m matcher) union(a, b []int) []int {
-	states := slices.Concat(a, b)
-	for _, state := range states {
-		if state < len(m.expected) && m.expected[state] == ellipsis {
+// union also steps over comments, and over three dots, which may stand for no line at all.
+func (m matcher) union(a, b []int) (states []int) {
+	for _, state := range slices.Sorted(slices.Values(slices.Concat(a, b))) {
+		if len(states) > 0 && state <= states[len(states)-1] {
+			continue
+		}
+		states = append(states, state)
+		for ; state < len(m.expected) && (m.expected[state].Text == ellipsis || isComment(m.expected[state])); state++ {
 			states = append(states, state+1)
 		}
 	}
-	slices.Sort(states)
-	return slices.Compact(states)
+	return states
 }
 
 func (m matcher) run(states []int, lines []Line, resultsLeftOut bool) []int {
@@ -78,27 +110,49 @@ func (m matcher) run(states []int, lines []Line, resultsLeftOut bool) []int {
 		if strings.TrimSpace(line.Text) == "" || resultsLeftOut && line.kind <= rule {
 			continue
 		}
-		isOptional := line.kind == chatter && !m.needsChatter || line.kind == notification && resultsLeftOut
-		var next []int
+		isOptional := line.kind == chatter && !m.needsChatter || line.kind == notification && resultsLeftOut || line.kind == timing
+		var passed []int
 		for _, state := range states {
-			isEllipsis := state < len(m.expected) && m.expected[state] == ellipsis
-			if isOptional || isEllipsis && line.kind != landmark {
-				next = append(next, state)
-			}
-			if state < len(m.expected) && !isEllipsis && line.matches(m.expected[state]) {
-				next = append(next, state+1)
+			if isOptional || state < len(m.expected) && m.expected[state].Text == ellipsis && line.kind != landmark {
+				passed = append(passed, state)
 			}
 		}
-		states = m.union(next, nil)
+		shown := m.union(m.after(states, line), nil)
+		for _, field := range line.fields() {
+			shown = m.union(shown, m.after(shown, field))
+		}
+		states = m.union(passed, shown)
 	}
 	return states
 }
 
+// after gives the states that follow from finding the line written.
+func (m matcher) after(states []int, line Line) (next []int) {
+	for _, state := range states {
+		if state < len(m.expected) && line.is(m.expected[state]) {
+			next = append(next, state+1)
+		}
+	}
+	return next
+}
+
+// is reports whether a line of the file stands for this one. Three dots in a comment are only words.
+func (l Line) is(expected written) bool {
+	switch {
+	case expected.Text == "" || expected.Text == ellipsis:
+		return false
+	case isComment(expected) && l.kind > rule:
+		return expected.Text == strings.TrimSpace(l.Text)
+	case l.label != "":
+		return l.isField(expected)
+	}
+	return l.matches(expected.Text)
+}
+
 var (
-	dashes          = regexp.MustCompile(`\s*-[-\s]*`)
-	cellBorder      = regexp.MustCompile(`\s*(\+?)(?:\s*(\|)\s*|$)`)
-	afterSeverity   = regexp.MustCompile(`^([A-Z]+:)\s+`)
-	looksLikeMarker = regexp.MustCompile(`^-- (\w+) resumes$`)
+	dashes        = regexp.MustCompile(`\s*-[-\s]*`)
+	cellBorder    = regexp.MustCompile(`\s*(\+?)(?:\s*(\|)\s*|$)`)
+	afterSeverity = regexp.MustCompile(`^([A-Z]+:)\s+`)
 )
 
 // matches compares with one expected line, which has been trimmed.
@@ -106,6 +160,10 @@ func (l Line) matches(expected string) bool {
 	actual := strings.TrimSpace(l.Text)
 	switch {
 	case expected == actual:
+		return true
+	case l.kind == timing:
+		return strings.HasPrefix(expected, timingLabel)
+	case l.report != nil && matchesPattern(afterSeverity.ReplaceAllString(expected, "$1 "), l.report.withoutCode):
 		return true
 	case l.cells != nil && !strings.Contains(expected, ellipsis):
 		return l.matchesCells(expected)
@@ -158,10 +216,10 @@ func matchesPattern(pattern, text string) bool {
 }
 
 // splitAtResumes divides expected lines as an Output is divided: the step's own, then each resume's.
-func splitAtResumes(expected []string) [][]string {
-	chunks := [][]string{nil}
+func splitAtResumes(expected []written) [][]written {
+	chunks := [][]written{nil}
 	for _, line := range expected {
-		if looksLikeMarker.MatchString(strings.TrimSpace(line)) {
+		if line.Role == scenario.Marker && strings.HasSuffix(line.Text, " resumes") {
 			chunks = append(chunks, nil)
 		}
 		chunks[len(chunks)-1] = append(chunks[len(chunks)-1], line)

@@ -111,7 +111,7 @@ func waysToSay(r protocol.Result) []string {
 // Contrast sums up how the stepping session's own outcome differs from the expected one.
 // Both are empty if it does not.
 func (o Output) Contrast(expected []string) (lesson, yours string) {
-	own := splitAtResumes(expected)[0]
+	own := expected[:len(splitAtResumes(read(expected))[0])]
 	if o[:1].Matches(own) {
 		return "", ""
 	}
@@ -131,8 +131,13 @@ var (
 )
 
 // summarise names the last thing that the lines show, in a few words.
-func summarise(lines []string) string {
-	lines = newMatcher(lines).expected
+func summarise(all []string) string {
+	var lines []string
+	for _, line := range newMatcher(read(all)).expected {
+		if !isComment(line) && line.Role != scenario.Field && !strings.HasPrefix(line.Text, timingLabel) {
+			lines = append(lines, line.Text)
+		}
+	}
 	summary, afterTable, caveat := "no wait and no error", false, ""
 	for i, line := range lines {
 		if match := errorLine.FindStringSubmatch(line); match != nil {

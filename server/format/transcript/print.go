@@ -14,6 +14,12 @@ type Line struct {
 	kind kind
 	// cells is a table's header or row, without padding.
 	cells []string
+	// report is set for an error or a notice.
+	report *report
+	// label names the field of a report that the line is part of, such as DETAIL.
+	label string
+	// caret is set for the line under a LINE, as caretUnder gives it.
+	caret string
 }
 
 // kind says how strictly a line has to be written.
@@ -25,6 +31,8 @@ const (
 	rule
 	// chatter is a notice below WARNING. Each may be left out.
 	chatter
+	// timing is what \timing prints. It may be left out, and its number does not count.
+	timing
 	// notification may be left out with the results.
 	notification
 	warning
@@ -51,6 +59,10 @@ func Print(events []protocol.Frame) []Line {
 				add(result, e.Tag)
 			}
 		case protocol.Echo:
+			if e.IsTiming {
+				add(timing, e.Text)
+				continue
+			}
 			for text := range strings.SplitSeq(e.Text, "\n") {
 				add(result, text)
 			}
@@ -66,10 +78,12 @@ func Print(events []protocol.Frame) []Line {
 			} else {
 				add(chatter, e.Severity+":  "+e.Message)
 			}
+			lines[len(lines)-1].report = newReport(e.Report)
 		case protocol.Notification:
 			add(notification, fmt.Sprintf(`NOTIFY:  %s "%s" from %s`, e.Channel, e.Payload, e.Sender))
 		case protocol.Error:
 			add(landmark, e.Headline())
+			lines[len(lines)-1].report = newReport(e.Report)
 		case protocol.Waiting:
 			add(landmark, fmt.Sprintf("-- %s waits for %s", e.Session, strings.Join(e.Blockers, ", ")))
 		case protocol.Running:

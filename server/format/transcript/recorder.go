@@ -146,7 +146,13 @@ func newSegment(session string, resumed bool, events []protocol.Frame) Segment {
 		}
 		slices.SortStableFunc(events, func(a, b protocol.Frame) int { return cmp.Compare(places[a.Type()], places[b.Type()]) })
 	}
-	return Segment{Session: session, Resumed: resumed, Events: events, Lines: Print(events)}
+	lines := Print(events)
+	for i, line := range lines {
+		if line.kind == timing {
+			lines[i].Text = timingLabel + " " + ellipsis + " ms"
+		}
+	}
+	return Segment{Session: session, Resumed: resumed, Events: events, Lines: lines}
 }
 
 func isStop(event protocol.Frame) bool {

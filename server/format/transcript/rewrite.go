@@ -17,7 +17,7 @@ type Recording struct {
 var physicalLine = regexp.MustCompile(`[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+`)
 
 // Rewrite returns the file with the recordings' output written in. It keeps expectations that
-// match, and every byte outside them. The recordings are in the file's order.
+// match, comments, and every byte outside them. The recordings are in the file's order.
 func Rewrite(file []byte, recordings []Recording) []byte {
 	lines := physicalLine.FindAllString(string(file), -1)
 	var out strings.Builder
@@ -57,80 +57,29 @@ func asOutput(text string) string {
 	return text
 }
 
-// revisedLine is the expected line with index kept, or if that is negative, new text.
-type revisedLine struct {
-	kept int
-	text string
-}
+var rowAndComment = regexp.MustCompile(`^(.*?[^|\s])\s+-- `)
 
-func (o Output) revise(expected []string, stepFollows bool) []revisedLine {
-	written := len(expected)
-	for written > 0 && strings.TrimSpace(expected[written-1]) == "" {
-		written--
-	}
-	var revised []revisedLine
-	keep := func(from, to int) {
-		for ; from < to; from++ {
-			revised = append(revised, revisedLine{kept: from})
+// Misread finds a line that Rewrite would remove as stale output, although it looks like the author's own.
+func (r Recording) Misread() *scenario.Error {
+	for i, strays := range r.Scenario.Strays() {
+		var lines []Line
+		for _, line := range r.Outputs[i].whole().Lines {
+			lines = append(append(lines, line), line.fields()...)
 		}
-	}
-	endsBlank := func() bool {
-		last := revised[len(revised)-1]
-		return last.kept >= 0 && strings.TrimSpace(expected[last.kept]) == ""
-	}
-	if o.whole().matchesInFull(expected) {
-		keep(0, len(expected))
-		return revised
-	}
-	chunks := splitAtResumes(expected[:written])
-	for _, segment := range o {
-		from, to := segment.chunkIn(chunks)
-		isKept := segment.matchesInFull(expected[from:to])
-		if segment.Resumed && len(revised) > 0 && !endsBlank() {
-			revised = append(revised, revisedLine{kept: -1})
+		isPrinted := func(text string) bool {
+			return slices.ContainsFunc(lines, func(line Line) bool { return line.is(written{Text: text, Role: scenario.Other}) })
 		}
-		if isKept {
-			keep(from, to)
-			continue
+		step := r.Scenario.Steps[i]
+		for n, shown := range read(step.Expected) {
+			if row := rowAndComment.FindStringSubmatch(shown.Text); row != nil && shown.Role == scenario.Row && isPrinted(row[1]) {
+				strays = append(strays, scenario.Stray{Line: step.LastLine + 1 + n, Text: shown.Text, Problem: scenario.CommentAfterOutput})
+			}
 		}
-		for _, line := range segment.Lines {
-			// A line with three dots in it is the author's own, and stays if it still holds.
-			at := slices.IndexFunc(expected[from:to], func(text string) bool {
-				text = strings.TrimSpace(text)
-				return text != ellipsis && strings.Contains(text, ellipsis) && line.Text != "" && line.matches(text)
-			})
-			if at >= 0 {
-				keep(from+at, from+at+1)
-				from += at + 1
-			} else {
-				revised = append(revised, revisedLine{kept: -1, text: line.Text})
+		for _, stray := range strays {
+			if !isPrinted(stray.Text) {
+				return &scenario.Error{Line: stray.Line, Message: strings.TrimSpace(stray.Problem) + " (or, if it is old output, remove it)"}
 			}
 		}
 	}
-	for len(revised) > 0 && endsBlank() {
-		revised = revised[:len(revised)-1]
-	}
-	if stepFollows && len(expected) == 0 {
-		revised = append(revised, revisedLine{kept: -1})
-	}
-	keep(written, len(expected))
-	return revised
-}
-
-func (o Output) whole() (all Segment) {
-	for _, segment := range o {
-		all.Lines = append(all.Lines, segment.Lines...)
-	}
-	return all
-}
-
-// chunkIn finds the expected lines that are about this segment. There may be none.
-func (s Segment) chunkIn(chunks [][]string) (from, to int) {
-	for i, chunk := range chunks {
-		from, to = to, to+len(chunk)
-		if !s.Resumed || i > 0 && strings.TrimSpace(chunk[0]) == s.Lines[0].Text {
-			return from, to
-		}
-	}
-	return 0, 0
+	return nil
 }

@@ -10,7 +10,7 @@ import (
 // such as a clock, unless the expected lines allow for it already.
 // Waits, resumes and the codes of errors are never covered.
 func (o Output) Steady(again Output, expected []string) Output {
-	if len(o) != len(again) || o.whole().matchesInFull(expected) && again.whole().matchesInFull(expected) {
+	if shown := read(expected); len(o) != len(again) || o.whole().matchesInFull(shown) && again.whole().matchesInFull(shown) {
 		return o
 	}
 	steady := slices.Clone(o)
@@ -19,6 +19,7 @@ func (o Output) Steady(again Output, expected []string) Output {
 			steady[i].Lines = slices.Clone(segment.Lines)
 			for n, line := range segment.Lines {
 				steady[i].Lines[n] = line.steady(again[i].Lines[n])
+				steady[i].Lines[n].report = line.report.steady(again[i].Lines[n].report)
 			}
 			continue
 		}
@@ -50,6 +51,7 @@ func (o Output) WithValuesOf(later Output) Output {
 			other := later[i].Lines[n]
 			isHeader := own.kind == rule || n+1 < len(segment.Lines) && segment.Lines[n+1].kind == rule
 			if !isHeader && own.kind == other.kind && reportHead.FindString(own.Text) == reportHead.FindString(other.Text) {
+				other.report = own.report.withValuesOf(other.report)
 				mixed[i].Lines[n] = other
 			}
 		}

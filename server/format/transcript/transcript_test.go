@@ -107,7 +107,7 @@ func TestCompare(t *testing.T) {
 		{[]protocol.Frame{notify, protocol.Result{Tag: "BEGIN"}}, "BEGIN", false},
 		{[]protocol.Frame{notify, protocol.Result{Tag: "BEGIN"}}, "BEGIN\nNOTIFY:  jobs \"1\" from B", true},
 		{[]protocol.Frame{failure}, "ERROR:  22012: ...", true},
-		{[]protocol.Frame{failure}, "ERROR:  division by zero", false},
+		{[]protocol.Frame{failure}, "ERROR:  division by zero", true},
 		{[]protocol.Frame{failure}, "...", false},
 	} {
 		if got := (Output{newSegment("A", false, c.events)}).Matches(strings.Split(c.expected, "\n")); got != c.matches {
@@ -124,7 +124,7 @@ func TestRewriteMatchesKeepsTheRestAndIsDoneInOnePass(t *testing.T) {
 		fixed := []string{"```sql lockstep"}
 		lines := []string{"```sql lockstep"}
 		for i := range steps {
-			step := fmt.Sprintf("A>  SELECT %d; -- é \t", i)
+			step := fmt.Sprintf("A>  SELECT %d; \\echo -- é \t", i)
 			fixed = append(fixed, step)
 			lines = append(append(lines, step), rapid.SliceOfN(rapid.SampledFrom([]string{"", "stale", "...", "ERROR:  ...", "-- B resumes"}), 0, 3).Draw(t, "old")...)
 		}
