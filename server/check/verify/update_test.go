@@ -1,13 +1,18 @@
 package verify
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"lockstep/server/format/scenario"
+	"lockstep/server/postgres/sandbox"
+	"lockstep/server/postgres/sandbox/sandboxtest"
 	"lockstep/server/site/library"
 )
 
@@ -58,6 +63,56 @@ func TestFill(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestFillKeepsWhatTheAuthorWrote(t *testing.T) {
+	const unique = "A> CREATE TABLE t (n text UNIQUE);\nCREATE TABLE\n"
+	const twice = "ERROR:  duplicate key value violates unique constraint \"t_n_key\"\n"
+	const same, random = "A> INSERT INTO t VALUES (3), (3);\n", "A> INSERT INTO t SELECT r FROM random() r, generate_series(1, 2);\n"
+	for before, after := range map[string]string{
+		"-- first\nA> BEGIN;\n-- then\nB> BEGIN;":                "-- first\nA> BEGIN;\nBEGIN\n\n-- then\nB> BEGIN;\nBEGIN",
+		unique + same + twice + "DETAIL:  Key (n)=(4) exists.":   unique + same + twice + "DETAIL:  Key (n)=(3) already exists.",
+		unique + random + twice + "DETAIL:  Key (n)=(4) exists.": unique + random + twice + "DETAIL:  ...",
+	} {
+		t.Run(before, func(t *testing.T) {
+			t.Parallel()
+			in := func(body string) string {
+				return "!!! note\n\n" + regexp.MustCompile(`(?m)^.`).ReplaceAllString(steps(body), "    $0")
+			}
+			for _, text := range []string{before, after} {
+				if got := must(verifier().Fill(t.Context(), []byte(in(text)))); string(got) != in(after) {
+					t.Errorf("from\n%s\ngot\n%s", text, got)
+				}
+			}
+		})
+	}
+}
+
+func TestFillRefusesAStatementThatOnlyARunTellsFromOutput(t *testing.T) {
+	_, err := verifier().Fill(t.Context(), []byte(steps("A> \\echo BEGIN;\nBEGIN;\nCOMMIT;")))
+	if failure, ok := errors.AsType[*Failure](err); !ok || failure.Line != 4 || !strings.Contains(failure.Message, "no prompt") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnErrorHoldsAsPsqlPrintsIt(t *testing.T) {
+	long := strings.Repeat("1 + ", 20)
+	statements := []string{
+		"SELECT nothing;", "SELECT " + long + "nothing;", "SELECT nothing + " + long + "1;", "SELECT " + long + "nothing + " + long + "1;",
+		"SELECT 1,\n\t'日本語', lower(1);", "SELECT '" + strings.Repeat("語", 40) + "', nothing, '" + strings.Repeat("語", 40) + "';",
+		"DO $$ BEGIN PERFORM 1,\n nothing; END $$;", "DO $$ BEGIN RAISE 'no' USING DETAIL = E'one\\nCOMMIT;', HINT = 'two'; END $$;",
+		"DO $$ BEGIN EXECUTE 'SELECT 1 / 0;'; END $$;",
+	}
+	config := must(sandboxtest.Take(t).SessionConfig(sandbox.Database, "psql"))
+	var body string
+	for _, sql := range statements {
+		psql := exec.CommandContext(t.Context(), filepath.Join(sandboxtest.Pool.Bin, "psql"), "-X", "-h", config.Host, "-U", config.User, config.Database)
+		psql.Env, psql.Stdin = []string{"PGCLIENTENCODING=UTF8"}, strings.NewReader(sql)
+		body += "A> " + sql + "\n" + string(must(psql.CombinedOutput()))
+	}
+	if got := must(verifier().Fill(t.Context(), []byte(steps(body)))); string(got) != steps(body) || !strings.Contains(body, "^") {
+		t.Errorf("psql printed\n%s\nand that became\n%s", body, got)
 	}
 }
 

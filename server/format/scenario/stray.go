@@ -33,12 +33,15 @@ var (
 	commandStart = regexp.MustCompile(`^\\[a-zA-Z?!]`)
 	otherComment = regexp.MustCompile(`^(?:#|//|<!--|[–—])`)
 	lateComment  = regexp.MustCompile(`[^:\s]\s+-- `)
-	threeWords   = regexp.MustCompile(`\pL\S*\s+\S*\pL\S*\s+\S*\pL`)
+	// ownLine is what Lockstep says of a retry or an exit.
+	ownLine    = regexp.MustCompile(`^(?:Again: |ON_ERROR_STOP ends )`)
+	helpLine   = regexp.MustCompile(`^\\.{19} `)
+	threeWords = regexp.MustCompile(`\pL\S*\s+\S*\pL\S*\s+\S*\pL`)
 
 	// quietVerbs print nothing but tables, tags, reports and markers.
 	quietVerbs = []script.Verb{
 		script.Query, script.Store, script.Bind, script.Set, script.Unset, script.If, script.Elif, script.Else, script.Endif,
-		script.Retry, script.Connect, script.Quit, script.Crash, script.Advance,
+		script.Retry, script.Connect, script.Quit, script.Crash,
 	}
 )
 
@@ -63,7 +66,9 @@ func (s *Scenario) Strays() [][]Stray {
 	prints := map[string]bool{}
 	echoes := false // psql's ECHO makes it print each statement
 	for i, step := range s.Steps {
-		prints[step.Session] = step.printsText()
+		if !step.Is(script.Wait, script.Cancel, script.Next, script.Continue) { // these show what the step before them prints
+			prints[step.Session] = step.printsText()
+		}
 		echoes = echoes || strings.Contains(step.Text, `\set ECHO`)
 		lines := ReadExpected(step.Expected)
 		isFree := prints[step.Session] || echoes
@@ -75,6 +80,8 @@ func (s *Scenario) Strays() [][]Stray {
 			isUnsure = isUnsure || line.Role == Field
 			stray := Stray{Line: step.LastLine + 1 + n, Text: line.Text, mayBeOutput: isFree || isUnsure}
 			switch {
+			case line.Role == Other && ownLine.MatchString(line.Text), step.Is(script.Help) && helpLine.MatchString(line.Text):
+				continue
 			case line.Role == Comment || line.Role == Marker:
 				stray.Problem = s.nearMiss(line)
 				stray.mayBeOutput = isFree && strings.Contains(step.Text, strings.Trim(line.Text, "- "))

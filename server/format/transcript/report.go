@@ -11,11 +11,9 @@ import (
 )
 
 const (
-	lineLabel = "LINE"
-	caret     = "^"
-	// psql shows this many columns of a long line, of which it keeps shownAfterCaret after the place of the error.
-	shownColumns, shownAfterCaret = 60, 10
-	deadlockCode                  = "40P01"
+	lineLabel    = "LINE"
+	caret        = "^"
+	deadlockCode = "40P01"
 )
 
 // report is what a file may write of an error or a notice, beyond the line that Print gives.
@@ -34,11 +32,11 @@ var (
 
 func newReport(r protocol.Report) *report {
 	made := &report{withoutCode: r.Severity + ": " + strings.TrimSpace(visible(oneLine.Replace(r.Message)))}
-	if r.Position > 0 {
-		made.fields = errorPlace(r.Query, r.Position)
-	} else {
-		made.fields = errorPlace(r.InternalQuery, r.InternalPosition)
+	query, position := r.Query, r.Position
+	if position == 0 {
+		query, position = r.InternalQuery, r.InternalPosition
 	}
+	made.fields = pointerLines(pointer(query, position))
 	if r.Code == deadlockCode {
 		r.Detail = serverNumber.ReplaceAllString(r.Detail, "${1}"+ellipsis)
 	}
@@ -55,28 +53,16 @@ func newReport(r protocol.Report) *report {
 	return made
 }
 
-// errorPlace gives the line of the query that has this position, in characters from 1, and a caret under it.
-func errorPlace(query string, position int) []Line {
-	all := []rune(strings.ReplaceAll(query, "\t", " "))
-	if position < 1 || position > len(all)+1 || query == "" {
+// pointerLines makes fields of a LINE and the caret under it.
+func pointerLines(both string) []Line {
+	text, under, found := strings.Cut(strings.TrimSuffix(both, "\n"), "\n")
+	if !found {
 		return nil
 	}
-	earlier := strings.Split(string(all[:position-1]), "\n")
-	rest, _, _ := strings.Cut(string(all[position-1:]), "\n")
-	before, after := earlier[len(earlier)-1], rest
-	width := terminal.StringWidth
-	opening, closing := fmt.Sprintf("LINE %d: ", len(earlier)), ""
-	if room := max(shownColumns-width(before), shownAfterCaret); width(after) > room {
-		after, closing = terminal.Truncate(after, room, ""), ellipsis
-	}
-	if excess := width(before) + width(after) - shownColumns; excess > 0 {
-		before, opening = strings.TrimPrefix(before, terminal.Truncate(before, excess-1, "")), opening+ellipsis
-		before = string([]rune(before)[1:])
-	}
-	text, column := strings.TrimRight(visible(opening+before+after+closing), " "), width(opening+before)
+	text = strings.TrimRight(visible(text), " ")
 	return []Line{
 		{Text: text, kind: warning, label: lineLabel},
-		{Text: strings.Repeat(" ", column) + caret, kind: warning, label: lineLabel, caret: caretUnder(text, column)},
+		{Text: under, kind: warning, label: lineLabel, caret: caretUnder(text, len(under)-len(caret))},
 	}
 }
 
