@@ -24,12 +24,20 @@ function markSql(sql: string, offset: number): Marks {
   return tokens.map(({ kind, text, from }) => mark(kind, offset + from, text.length));
 }
 
+/** The kind of block that an info string names, which is "steps" if it names none. A generator's attributes do not count. */
+function kindOf(info: string): string | undefined {
+  const words = info.toLowerCase().replace(/"[^"]*"|'[^']*'|\[[^\]]*\]|=[^\s,}]*/g, " ");
+  const rest = /\blockstep\b(.*)/.exec(words)?.[1];
+  if (rest === undefined) return undefined;
+  return /\b(?:setup|worker|always|sometimes|never|starter|solution|variant)\b/.exec(rest)?.[0] ?? "steps";
+}
+
 /** A `never` block holds outcomes, and a `sometimes` block may. */
-function holdsOutcomes(info: string, code: string): boolean {
+function holdsOutcomes(kind: string | undefined, code: string): boolean {
   const startsWithOutcome = /^(\s*--.*\n)*\s*(a lock is left|\w+ (waits|resumes|succeeds|fails|warns|gets))\b/.test(
     code,
   );
-  return /lockstep[ -]+never$/.test(info) || (/lockstep[ -]+sometimes$/.test(info) && startsWithOutcome);
+  return kind === "never" || (kind === "sometimes" && startsWithOutcome);
 }
 
 function markOutcomes(code: string, offset: number): Marks {
@@ -93,8 +101,9 @@ function markScenario(doc: Text, sessions: string[]): Marks {
     const infoSpan = cursor.node.getChild("CodeInfo");
     const info = infoSpan ? doc.sliceString(infoSpan.from, infoSpan.to) : "";
     const { code, offset } = joinCode(doc, cursor.node.getChildren("CodeText"));
-    const isVariant = /lockstep[ -]+variant$/.test(info);
-    if (info.endsWith("lockstep") || isVariant) {
+    const kind = kindOf(info);
+    const isVariant = kind === "variant";
+    if (kind === "steps" || isVariant) {
       const steps = stepsIn(code);
       const [first] = steps;
       // A variant has plain SQL up to its first prompt.
@@ -104,7 +113,7 @@ function markScenario(doc: Text, sessions: string[]): Marks {
         marks.push(mark(`prompt lane-${sessions.indexOf(session)}`, offset + from - prompt.length, prompt.length));
         addSql(code.slice(from, to), offset + from);
       }
-    } else if (code && holdsOutcomes(info, code)) {
+    } else if (code && holdsOutcomes(kind, code)) {
       classify("code", { from: offset, to: offset + code.trimEnd().length });
       for (const one of markOutcomes(code, offset)) marks.push(one);
     } else if (code && /lockstep|sql/.test(info)) {
