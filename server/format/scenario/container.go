@@ -12,7 +12,11 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-const containerIndent = 4
+const (
+	containerIndent = 4
+	// maxNesting bounds the work on a line, which each container around it reads.
+	maxNesting = 16
+)
 
 // markdownParser tries containers before fences, since MyST's look like one.
 var markdownParser = parser.NewParser(
@@ -57,6 +61,8 @@ func directiveName(info string) string {
 type container struct {
 	ast.BaseBlock
 	title string
+	// isTooDeep is true past maxNesting. It then holds nothing, and the file is refused.
+	isTooDeep bool
 	// marker is the opening run of one that is a fence. Without one, it holds what is indented.
 	marker string
 	// last is the offset of its last line, which is the closing marker if isClosed.
@@ -80,7 +86,7 @@ func (containerParser) CanAcceptIndentedLine() bool { return false }
 
 func (containerParser) Close(ast.Node, text.Reader, parser.Context) {}
 
-func (containerParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
+func (containerParser) Open(parent ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
 	line, segment := reader.PeekLine()
 	written := strings.TrimSpace(string(line))
 	opened := &container{last: segment.Start}
@@ -92,6 +98,9 @@ func (containerParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (a
 		return nil, parser.NoChildren
 	}
 	reader.AdvanceToEOL()
+	if opened.isTooDeep = depthOf(parent) > maxNesting; opened.isTooDeep {
+		return opened, parser.NoChildren
+	}
 	return opened, parser.HasChildren
 }
 
@@ -100,6 +109,8 @@ func (containerParser) Continue(node ast.Node, reader text.Reader, _ parser.Cont
 	line, segment := reader.PeekLine()
 	indent, _ := util.IndentWidth(line, reader.LineOffset())
 	switch {
+	case open.isTooDeep:
+		return parser.Close
 	case util.IsBlank(line):
 		reader.AdvanceToEOL()
 	case open.marker == "" && indent < containerIndent:
@@ -113,6 +124,13 @@ func (containerParser) Continue(node ast.Node, reader text.Reader, _ parser.Cont
 	}
 	open.last = segment.Start
 	return parser.Continue | parser.HasChildren
+}
+
+func depthOf(node ast.Node) (depth int) {
+	for ; node != nil; node = node.Parent() {
+		depth++
+	}
+	return depth
 }
 
 func closesFence(line, marker string) bool {
@@ -137,6 +155,9 @@ func titleIn(opening string) string {
 // addContainer reads what it holds, and leaves plain Markdown for the story: its title in bold, then its text.
 func (d *document) addContainer(node *container) *Error {
 	first, last := d.lineAt(node.Pos()), d.lineAt(node.last)
+	if node.isTooDeep {
+		return errorAt(first, "this stands inside more than %d others; close those above it", maxNesting-1)
+	}
 	if colonDirective.MatchString(d.lines[first-1]) {
 		return errorAt(first, "a block needs a code fence; write backticks in place of these colons")
 	}

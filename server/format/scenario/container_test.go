@@ -86,6 +86,7 @@ func TestNoBlockIsPassedOverInSilence(t *testing.T) {
 	for text, want := range map[string]string{
 		"'''´{spoiler}\n" + block + "\n'''´":                       "1: Lockstep does not know the directive {spoiler}",
 		"'''{note}\n" + block + "\n'''":                            "1: this fence ends with the block inside it",
+		strings.Repeat("'''´{note}\n", 5000) + block:               "17: this stands inside more than 15 others",
 		":::{lockstep}\nA> SELECT 1;\n:::":                         "1: a block needs a code fence",
 		"!!! note\n\n" + indented("        ", block):               "3: Markdown does not read this as a code block",
 		indented("    ", "'''´{note}\n"+block+"\n'''´"):            "2: Markdown does not read this as a code block",

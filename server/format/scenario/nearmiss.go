@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,6 +23,7 @@ var markers = []struct {
 
 var (
 	commentWord = regexp.MustCompile(`\w+`)
+	shortName   = regexp.MustCompile(`^[b-z]\d*$`)
 	fillers     = []string{"is", "was", "now", "still", "then", "gets", "session"}
 	// afterVerb may follow a verb that has no session before it, where "wait until it ends" is a comment.
 	afterVerb    = []string{"for", "on", "by", "here"}
@@ -45,7 +47,7 @@ func (s *Scenario) nearMiss(line ExpectedLine) string {
 	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(fillers, word) && s.sessionLike(word) == "" })
 	subject := ""
 	if len(words) > 0 {
-		subject = s.sessionLike(words[0])
+		subject = cmp.Or(s.sessionLike(words[0]), strings.ToUpper(shortName.FindString(words[0])))
 	}
 	if subject != "" || line.Role == Marker {
 		words = words[min(len(words), 1):]

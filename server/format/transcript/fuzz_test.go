@@ -19,5 +19,6 @@ func FuzzCompare(f *testing.F) {
 		}
 		output.Matches(strings.Split(expected, "\n"))
 		output.Diff(strings.Split(expected, "\n"))
+		output.revise(strings.Split(expected, "\n"), true)
 	})
 }
