@@ -43,7 +43,8 @@ const (
 
 var (
 	markerForm = regexp.MustCompile(`^-- (?:(\w+|\.\.\.) (?:waits for (` + blockers + `(?:, ` + blockers + `)*)|resumes|keeps running|` +
-		`pauses: .+)|skipped|not sent: the connection was lost|(?:\d+|\.\.\.) more rows are not shown|the rows are too large to print as a table)$`)
+		`pauses: .+)|skipped|not sent: the connection was lost|(?:\d+|\.\.\.) more rows are not shown|` +
+		`the rows are too large to print as a table)$`)
 	// markerPattern has three dots where a marker may have its words.
 	markerPattern = regexp.MustCompile(`^--(?: \w{1,2})? ?\.\.\.$|^--(?: ?\.\.\.| \w*)? ?(?:wait|resum|paus|keep|skip|not sent).*\.\.\.|` +
 		`^-- ?\.\.\. ?(?:waits|resumes|pauses|keeps|for \w+$)`)
@@ -147,12 +148,12 @@ func isRule(lines []*ExpectedLine, at int) bool {
 
 // hasHeader reports whether the line before a rule can name its columns.
 func hasHeader(lines []*ExpectedLine, rule int) bool {
-	return !looksLikeComment(lines[rule-1].Text) || lines[rule-1].Indent > lines[rule].Indent && isPadded(lines[rule-1:min(rule+2, len(lines))])
+	return !looksLikeComment(lines[rule-1].Text) || lines[rule-1].Indent > lines[rule].Indent && isPadded(lines[rule-1:])
 }
 
 // isPadded reports whether a header, a rule and the line after it are as psql prints them.
 func isPadded(top []*ExpectedLine) bool {
-	return len(top) == 3 && top[0].Indent > top[1].Indent && (top[2].Indent > top[1].Indent || footerForm.MatchString(top[2].Text))
+	return len(top) >= 3 && top[0].Indent > top[1].Indent && (top[2].Indent > top[1].Indent || footerForm.MatchString(top[2].Text))
 }
 
 // tableEnd finds the line after a table's count of rows. With no count, which is then -1, the table is what has a row's padding.
@@ -184,8 +185,10 @@ func markRows(table []*ExpectedLine, rule, count int) {
 	}
 	for i, line := range table {
 		isBetween := i > rule && i < len(table)-1 && line.Indent <= margin && table[0].Indent > margin
-		isHeadless := i < rule && looksTyped(line.Text) && line.Indent <= margin && padded > 0
-		if !isHeadless && (!isBetween || !looksTyped(line.Text) && !(looksLikeComment(line.Text) && padded >= count)) {
+		isAbove := i < rule && line.Indent <= margin && padded > 0
+		isInput := (isAbove || isBetween) && looksTyped(line.Text)
+		isComment := isBetween && looksLikeComment(line.Text) && padded >= count
+		if !isInput && !isComment {
 			line.Role = Row
 		}
 	}

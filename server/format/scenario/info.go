@@ -35,7 +35,8 @@ var (
 		"wrap", "nowrap", "copy", "nocopy", "no-copy", "expandable", "ignore", "noplayground",
 	}
 	// attribute is a generator's own: key=value, a "title", a [title], a /highlight/ or an #id.
-	attribute  = regexp.MustCompile(`([\w-]+)\s*=\s*("[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}|[^\s,}]*)|"[^"]*"|'[^']*'|\[[^\]]*\]|\B/[^/]+/|#[\w-]+`)
+	attribute = regexp.MustCompile(`([\w-]+)\s*=\s*("[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}|[^\s,}]*)|` +
+		`"[^"]*"|'[^']*'|\[[^\]]*\]|\B/[^/]+/|#[\w-]+`)
 	infoWord   = regexp.MustCompile(`[^\s\x{a0},:{}]+`)
 	lineRange  = regexp.MustCompile(`^[\d-]+$`)
 	joinedName = regexp.MustCompile(`^(?:lockstep_|(?:\w*sql|language)[-_.+]lockstep(?:$|-))`)

@@ -28,7 +28,8 @@ var (
 		`deallocate|declare|delete|discard|do|drop|end|execute|explain|fetch|grant|insert|listen|lock|merge|move|notify|prepare|refresh|` +
 		`reindex|release|reset|revoke|rollback|savepoint|select|set|show|start|table|truncate|unlisten|update|vacuum|values|with)(?:[\s(]|$)`)
 	commandTag = regexp.MustCompile(`^(?:(?:SELECT|INSERT|UPDATE|DELETE|MERGE|FETCH|MOVE|COPY)(?: (?:\d+|\.\.\.))+|[A-Z]+ ?\.\.\.|` +
-		`(?:CREATE|ALTER|DROP|REFRESH|DISCARD)(?: [A-Z]+| ?\.\.\.)+|(?:START|PREPARE) TRANSACTION|(?:LOCK|TRUNCATE) TABLE|(?:GRANT|REVOKE) ROLE|` +
+		`(?:CREATE|ALTER|DROP|REFRESH|DISCARD)(?: [A-Z]+| ?\.\.\.)+|(?:START|PREPARE) TRANSACTION|` +
+		`(?:LOCK|TRUNCATE) TABLE|(?:GRANT|REVOKE) ROLE|` +
 		`(?:COMMIT|ROLLBACK) PREPARED|(?:DECLARE|CLOSE) CURSOR(?: ALL)?|DEALLOCATE ALL|SET CONSTRAINTS|SELECT INTO|[A-Z]+)$`)
 	commandStart = regexp.MustCompile(`^\\[a-zA-Z?!]`)
 	otherComment = regexp.MustCompile(`^(?:#|//|<!--|[–—])`)
@@ -50,8 +51,8 @@ func looksTyped(text string) bool {
 	if looksLikeComment(text) || commandTag.MatchString(text) && !slices.Contains([]string{"SELECT", "UPDATE", "WITH"}, text) {
 		return false
 	}
-	isRow := strings.Contains(text, " | ")
-	return commandStart.MatchString(text) || psqlPrompt.MatchString(text) || !isRow && (sqlStart.MatchString(text) || statementEnd.MatchString(text))
+	isSQL := !strings.Contains(text, " | ") && (sqlStart.MatchString(text) || statementEnd.MatchString(text))
+	return isSQL || commandStart.MatchString(text) || psqlPrompt.MatchString(text)
 }
 
 // printsText reports whether the step's output can be any text at all, as that of \echo and COPY can.

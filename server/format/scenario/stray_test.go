@@ -26,7 +26,7 @@ func TestWhatIsRefusedBetweenSteps(t *testing.T) {
 		`this is close to the line "-- A keeps running"`: {"-- A keep running", "-- A is still running"},
 		`this is close to the line "-- A pauses: PLACE"`: {"-- A pauses", "-- A paused: about to commit"},
 		`this is close to the line "-- T2 waits for A"`:  {"-- T2 waits"},
-		`this is close to the line "-- skipped"`:         {"-- Skipped", "-- skiped"},
+		`this is close to the line "-- skipped"`:         {"-- Skipped", "-- skippd"},
 		`this is close to the line "-- not sent`:         {"-- not sent"},
 		"this comment reads as output":                   {"-- ERROR:  deadlock detected", "-- UPDATE 0", "-- (1 row)"},
 	} {
