@@ -194,12 +194,13 @@ func markRows(table []*ExpectedLine, rule, count int) {
 	}
 }
 
-// markRecords finds the tables of expanded display, each of whose lines has a bar.
+// markRecords finds the tables of expanded display, each of whose lines has a bar, and the indented SQL that \d+ shows of a view.
 func markRecords(lines []ExpectedLine) {
-	isInside := false
+	isInside, isView := false, false
 	for i, line := range lines {
+		isView = line.Text == "View definition:" || isView && line.Indent > 0 && !looksLikeComment(line.Text)
 		isInside = recordStart.MatchString(line.Text) || isInside && strings.Contains(strings.ReplaceAll(line.Text, "||", ""), "|")
-		if isInside {
+		if isInside || isView {
 			lines[i].Role = Row
 		}
 	}

@@ -44,7 +44,7 @@ func TestWhatIsNotRefusedBetweenSteps(t *testing.T) {
 			"-- B wants the same row", "-- Meanwhile B waits", "-- wait until it commits", "-- a second window", "-- A> COMMIT;", "-- Nobody waits for A",
 			"SELECT 1", "CREATE UNIQUE INDEX", "UPDATE ...", "-- B waits ...", "-- B waits for C, a prepared transaction",
 			"update\n-\nCOMMIT;\n-- B waits\n(2 rows)", "...\n <B> | COMMIT;\n COMMIT;\n...", "-[ RECORD 1 ]--\nselect | COMMIT;\n       | \\x",
-			"ERROR:  no\nLINE 1: SELECT x;\n        ^\nQUERY:  SELECT\n1;",
+			"View definition:\n SELECT n\n   FROM t;", "ERROR:  no\nLINE 1: SELECT x;\n        ^\nQUERY:  SELECT\n1;",
 		},
 		`\echo :text`:       {"COMMIT;", `\N`, "db=# x"},
 		`\echo -- B waits`:  {"-- B waits"},

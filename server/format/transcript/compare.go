@@ -54,7 +54,7 @@ type written = scenario.ExpectedLine
 
 func isComment(line written) bool { return line.Role == scenario.Comment }
 
-// read also gives each caret the padding that caretUnder does.
+// read also writes each caret under a LINE as caretUnder does.
 func read(expected []string) []written {
 	lines := scenario.ReadExpected(expected)
 	for i, line := range lines {
@@ -145,6 +145,8 @@ func (l Line) is(expected written) bool {
 		return expected.Text == strings.TrimSpace(l.Text)
 	case l.label != "":
 		return l.isField(expected)
+	case expected.Label == lineLabel && strings.HasPrefix(expected.Text, caret):
+		return l.matches(caret) // as \errverbose prints it, which is plain text
 	}
 	return l.matches(expected.Text)
 }

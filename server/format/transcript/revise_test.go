@@ -173,6 +173,7 @@ func TestWhatIsComparedOfCommentsReportsAndTimes(t *testing.T) {
 		},
 		{[]protocol.Frame{begin, timed}, []string{"", "BEGIN", "BEGIN\nTime: 1002.1 ms (00:01.002)", "Time: 3 ms"}, []string{"Time: 1 ms\nBEGIN"}},
 		{[]protocol.Frame{begin}, []string{"-- note", "-- a\nBEGIN\n/* b */"}, []string{"BEGIN\nTime: 1 ms", "-- skipped", "-- A ...", "/* a\nCOMMIT"}},
+		{[]protocol.Frame{protocol.Echo{Text: "ERROR:  no\nLINE 1: x\n        ^"}}, []string{"ERROR:  no\nLINE 1: x\n        ^"}, []string{"ERROR:  no"}},
 		{[]protocol.Frame{protocol.Echo{Text: "-- one"}}, []string{"", "-- one", "-- one\n-- note"}, []string{"-- two"}},
 		{[]protocol.Frame{protocol.Echo{Text: "-[ RECORD 1 ]\n-- a | 1"}}, []string{"-[ RECORD 1 ]\n-- a | 1\n-- note"}, []string{"-[ RECORD 1 ]\n-- a | 1\n-- b | 2"}},
 		{[]protocol.Frame{protocol.Running{Origin: protocol.Origin{Session: "B"}}}, []string{"-- B ..."}, []string{"-- note"}},
