@@ -36,7 +36,7 @@ func newReport(r protocol.Report) *report {
 	if position == 0 {
 		query, position = r.InternalQuery, r.InternalPosition
 	}
-	made.fields = pointerLines(pointer(query, position))
+	made.fields = pointerLines(pointAt(query, position))
 	if r.Code == deadlockCode {
 		r.Detail = serverNumber.ReplaceAllString(r.Detail, "${1}"+ellipsis)
 	}

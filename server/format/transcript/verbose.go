@@ -49,7 +49,7 @@ const (
 func pointAt(query string, position int) string {
 	text := []rune(strings.ReplaceAll(query, "\t", " "))
 	at := position - 1
-	if at < 0 || at > len(text) {
+	if at < 0 || at > len(text) || query == "" {
 		return ""
 	}
 	// columns[i] is the width of text[:i].
