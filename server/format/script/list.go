@@ -1,10 +1,13 @@
 package script
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Reading the list of a SELECT, in an outline.
 
-var listEnds = []string{")", ";", "from", "into", "where", "group", "having", "order", "limit", "union", "except", "intersect"}
+var listEnds = strings.Fields(") ; from into where group having order limit union except intersect select returning return")
 
 // skip gives the index after words[at], or after the parentheses that open there.
 func skip(words Words, at int) int {

@@ -55,7 +55,7 @@ func (p *PIDSources) Learn(sql string) {
 	if words[at].Text == "function" {
 		// Its body is quoted.
 		body := sql[slices.MaxFunc(words, func(a, b Word) int { return a.End - a.Start - (b.End - b.Start) }).Start:]
-		found = p.carriersOfFunction(name, words.After("returns table"), WordsOf(body))
+		found = p.carriersOfFunction(name, words.After("returns table"), bounded(WordsOf(body)))
 	}
 	if p.objects == nil {
 		p.objects = map[string]carriers{}
@@ -64,13 +64,13 @@ func (p *PIDSources) Learn(sql string) {
 }
 
 func (p *PIDSources) carriersOfFunction(name string, returnedTable, body Words) carriers {
-	found := p.carriersIn(body[:min(len(body), maxTracedWords)])
-	for i := range body[:min(len(body), maxTracedWords)] {
+	found := p.carriersIn(body)
+	for i := range body {
 		if !body[i:].StartWith("select", "return") {
 			continue
 		}
 		items := listAt(body[i+1:])
-		if len(items) == 1 && found.carry(items[0], 0) {
+		if len(items) == 1 && found.carry(items[0]) {
 			found[name], found[name+"("] = true, true
 		}
 		if returnedTable.StartWith("(") {
@@ -96,7 +96,7 @@ func (p *PIDSources) Trace(sql string, columns []string) []bool {
 		items := listAt(words[i+1:])
 		if len(items) == len(columns) && !slices.ContainsFunc(items, isStar) {
 			for n, item := range items {
-				isListed[n], holds[n] = true, holds[n] || found.carry(valueOf(item), 0)
+				isListed[n], holds[n] = true, holds[n] || found.carry(valueOf(item))
 			}
 		}
 	}
@@ -111,7 +111,23 @@ func traceable(sql string) Words {
 	for i := range words {
 		words[i].Text = strings.TrimPrefix(words[i].Text, `"`)
 	}
-	return words[:min(len(words), maxTracedWords)]
+	return bounded(words)
+}
+
+func bounded(words Words) Words {
+	depth := 0
+	for i, word := range words {
+		switch word.Text {
+		case "(", "[":
+			depth++
+		case ")", "]":
+			depth = max(0, depth-1)
+		}
+		if i == maxTracedWords || depth > maxTracedDepth {
+			return words[:i]
+		}
+	}
+	return words
 }
 
 // carriersIn gives each alias of a value that holds process ids.
@@ -135,7 +151,7 @@ func (p *PIDSources) carriersIn(words Words) carriers {
 func (c carriers) addAliases(items []Words) {
 	for _, item := range items {
 		switch value := valueOf(item); {
-		case !c.carry(value, 0):
+		case !c.carry(value):
 		case len(value) < len(item):
 			c[item[len(item)-1].Text] = true
 		case item.StartWith("* ("):
@@ -153,7 +169,7 @@ func (c carriers) addNamesAfter(before string, group, rest Words) {
 		rest = rest[1:]
 	}
 	switch {
-	case before == "unnest" && len(rest) > 0 && c.carry(group, 0):
+	case before == "unnest" && len(rest) > 0 && c.carry(group):
 		if rest.StartWith("* ( *") {
 			c[rest[2].Text] = true
 		}
@@ -167,19 +183,16 @@ func (c carriers) addNamesAfter(before string, group, rest Words) {
 
 func (c carriers) nameColumns(names, items []Words) {
 	for n := range min(len(names), len(items)) {
-		if len(names[n]) > 0 && c.carry(valueOf(items[n]), 0) {
+		if len(names[n]) > 0 && c.carry(valueOf(items[n])) {
 			c[names[n][0].Text] = true
 		}
 	}
 }
 
 // carry reports whether an expression passes a process id on. One that is counted, compared or calculated with is none.
-func (c carriers) carry(value Words, depth int) (carries bool) {
-	if depth == maxTracedDepth {
-		return false
-	}
+func (c carriers) carry(value Words) (carries bool) {
 	if value.StartWith("select") {
-		return slices.ContainsFunc(listAt(value[1:]), func(item Words) bool { return c.carry(valueOf(item), depth+1) })
+		return slices.ContainsFunc(listAt(value[1:]), func(item Words) bool { return c.carry(valueOf(item)) })
 	}
 	isCondition := false
 	for i := 0; i < len(value) && !value[i:].StartWith("order by"); i = skip(value, i) {
@@ -191,7 +204,7 @@ func (c carriers) carry(value Words, depth int) (carries bool) {
 			return false
 		case text == "(" || text == "[":
 			isSpent := i > 0 && value[i-1:].StartWith("count", "sum", "cardinality", "array_length", "length", "filter", "over", "exists")
-			carries = carries || !isSpent && c.carry(value[i+1:max(i+1, skip(value, i)-1)], depth+1)
+			carries = carries || !isSpent && c.carry(value[i+1:max(i+1, skip(value, i)-1)])
 		case value[i+1:].StartWith("("):
 			carries = carries || c[text+"("] || pidName.MatchString(text)
 		case isName(text) && !value[i+1:].StartWith("."):

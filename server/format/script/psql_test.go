@@ -92,6 +92,15 @@ func TestProcessIDsAreFollowedThroughAQuery(t *testing.T) {
 	}
 }
 
+func BenchmarkTraceOfHostileSQL(b *testing.B) {
+	deep := strings.Repeat("(SELECT ", 23) + strings.Repeat("a, ", 2000)
+	for b.Loop() {
+		for _, sql := range []string{deep, strings.Repeat("SELECT ", 9000), strings.Repeat("(SELECT ", 9000), strings.Repeat("unnest(a) ", 9000)} {
+			(&PIDSources{isUsed: true}).Trace(sql, nil)
+		}
+	}
+}
+
 func FuzzFillAndTrace(f *testing.F) {
 	for _, seed := range []string{
 		"CREATE FUNCTION a.b() RETURNS TABLE (a int) AS 'SELECT pid'", "CREATE VIEW v (a) AS (SELECT DISTINCT ON (a) unnest(pid) b (c))", `:x '\x4' :'x' :{?x}`,
