@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,6 +25,8 @@ type Conn struct {
 	// handle is kept for cancel requests alone.
 	handle *pgconn.PgConn
 	done   chan struct{}
+	// sendsRows is true during a CopyFrom.
+	sendsRows atomic.Bool
 }
 
 // Message is what a backend said: a Result, Echo, Error, Notice or Notification of the protocol,

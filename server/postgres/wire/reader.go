@@ -122,6 +122,7 @@ func (r *reader) beginCopy(isInward bool) {
 	switch {
 	case r.isVerbatim:
 		r.post(CopyBegins{isInward})
+	case isInward && r.conn.sendsRows.Load():
 	case isInward:
 		r.conn.write(noCopyIn)
 	default:
