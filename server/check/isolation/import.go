@@ -68,7 +68,8 @@ func (t *translation) play(ctx context.Context, verifier verify.Verifier) (*run.
 	t.last = map[string]move{}
 	r, err := run.Start(ctx, &t.outline, run.Options{Pool: verifier.Pool, Use: run.Live, Options: stage.Options{Emit: t.see}})
 	if failed, ok := errors.AsType[*scenario.Error](err); ok {
-		return nil, &spec.Fault{Line: failed.Line, Message: failed.Message, NeedsSuperuser: failed.Code == insufficientPrivilege}
+		message := strings.TrimSuffix(failed.Message, "; "+run.SuperuserAdvice) // a spec has advice of its own
+		return nil, &spec.Fault{Line: failed.Line, Message: message, NeedsSuperuser: failed.Code == insufficientPrivilege}
 	} else if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,9 @@ type Verifier struct {
 	WholeStatements bool
 	// BeforeStep, if set, is called before each step.
 	BeforeStep func()
+
+	// folder is where Fill finds the files that a setup includes.
+	folder scenario.Folder
 }
 
 // comparison says whether a run stops where its output differs from the file.

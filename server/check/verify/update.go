@@ -21,7 +21,7 @@ import (
 // and what differs between the runs becomes three dots. The error is a *Failure if the file
 // cannot be run to its end.
 func (v Verifier) Fill(ctx context.Context, file []byte) ([]byte, error) {
-	parsed, fault := scenario.Parse(file)
+	parsed, fault := scenario.ParseIn(v.folder, file)
 	if fault != nil {
 		return nil, &Failure{Line: fault.Line, Message: fault.Message}
 	}
@@ -117,11 +117,12 @@ func (v Verifier) update(ctx context.Context, entry *library.Entry) (bool, error
 	if !utf8.Valid(before) {
 		return false, &Failure{Line: 1, Message: "--update writes only UTF-8; save the file as UTF-8"}
 	}
+	v.folder = entry.Folder
 	after, err := v.Fill(ctx, before)
 	if err != nil || bytes.Equal(before, after) {
 		return false, err
 	}
-	file, fault := scenario.Parse(after)
+	file, fault := scenario.ParseIn(v.folder, after)
 	if fault != nil {
 		return false, &Failure{Line: 1, Message: fmt.Sprintf("the output cannot be written into this file (line %v)", fault)}
 	}

@@ -49,11 +49,11 @@ func (s *Scenario) checkClock() *Error {
 		return nil
 	}
 	for _, step := range steps {
-		queries = append(queries, Query{step.Line, step.Text})
+		queries = append(queries, Query{Line: step.Line, SQL: step.Text})
 	}
 	for _, query := range queries {
 		if offset, problem := findUnmovedClock(query.SQL); problem != "" {
-			return &Error{Line: lineIn(query.SQL, query.Line, offset), Message: problem}
+			return query.Fault(lineIn(query.SQL, 0, offset), problem)
 		}
 	}
 	for _, claim := range s.Claims {

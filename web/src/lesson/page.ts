@@ -13,6 +13,10 @@ async function awaitVerdict(label: HTMLElement): Promise<void> {
   label.dataset.state = verdict.state;
   label.title = verdict.message ?? "";
   label.textContent = verdict.text;
+  for (const line of verdict.passed_over ?? []) {
+    element("passed-over-list").appendChild(document.createElement("li")).textContent = line;
+    element("has-passed-over").hidden = false;
+  }
   if (verdict.state !== "verified" || !verdict.message) return;
   element("gaps-text").textContent = verdict.message;
   element("has-gaps").hidden = false;
