@@ -11,6 +11,7 @@ import (
 	"lockstep/server/check/report"
 	"lockstep/server/check/verify"
 	"lockstep/server/export"
+	"lockstep/server/format/scenario"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/site/course"
 	"lockstep/server/site/library"
@@ -51,8 +52,30 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	if err := export.Write(c.Out, files); err != nil {
 		return err
 	}
+	printIncluded(opened.Library.Entries())
 	fmt.Fprintf(os.Stderr, "Exported %d files to %s.\n", len(files), c.Out)
 	return nil
+}
+
+// printIncluded names the files that an export publishes without their having been given.
+func printIncluded(entries []*library.Entry) {
+	isNamed := map[string]bool{}
+	for _, entry := range entries {
+		for _, name := range entry.IncludedPaths() {
+			if len(isNamed) == 0 {
+				fmt.Fprintln(os.Stderr, "The export publishes the SQL of these files, with any rows in them:")
+			}
+			if !isNamed[name] {
+				isNamed[name] = true
+				fmt.Fprintln(os.Stderr, "  "+name)
+			}
+		}
+	}
+	for _, entry := range entries {
+		if len(entry.File.Standalone()) > scenario.MaxFileBytes {
+			fmt.Fprintf(os.Stderr, "With what it includes, %s is larger than 1 MiB, so an embed cannot run it live.\n", entry.Path)
+		}
+	}
 }
 
 // open reads one path as serve does, and several as a plain list of scenarios.

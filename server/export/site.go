@@ -98,7 +98,7 @@ func (s *site) addScenario(c *course.Course, run Run) {
 		s.addPage(urls.Lesson(id, part), run.Name(), parent, player)
 	}
 	if part == 1 {
-		s.files[s.reserve(urls.Source(id), run.Entry.Path)] = []byte(run.Entry.File.Source)
+		s.files[s.reserve(urls.Source(id), run.Entry.Path)] = []byte(run.Entry.File.Standalone())
 	}
 }
 

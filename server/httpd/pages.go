@@ -113,7 +113,7 @@ func (s *Server) serveSource(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, entry.File.Source)
+	_, _ = io.WriteString(w, entry.File.Standalone())
 }
 
 // serveVerdict answers once this server has run the scenario, or has failed to.

@@ -25,7 +25,7 @@ func (s *Server) preview(files *snapshot, own *library.Entry, page *courses.Page
 	}
 	preview := &web.Preview{State: s.previewState(files), Version: files.Stamp.Text, Images: files.Stamp.Images}
 	if own != nil {
-		// Reloading interrupts a run, so a scenario's page follows only its own file.
+		// Reloading interrupts a run, so a scenario's page follows only its own file and what that includes.
 		preview.Version, preview.File = versionOf(own), own.Name()
 	} else if page != nil {
 		preview.File = page.File
@@ -43,7 +43,7 @@ func (s *Server) preview(files *snapshot, own *library.Entry, page *courses.Page
 func versionOf(entry *library.Entry) string {
 	hash := sha256.New()
 	if entry.File != nil {
-		fmt.Fprint(hash, entry.File.Source)
+		fmt.Fprint(hash, entry.File.Version())
 	} else {
 		fmt.Fprint(hash, entry.Err, entry.Fault().Excerpt)
 	}

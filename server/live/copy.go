@@ -8,6 +8,7 @@ import (
 
 	"lockstep/server/check/verify"
 	"lockstep/server/engine/run"
+	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 )
 
@@ -34,6 +35,9 @@ func (s *server) copy(ctx context.Context, op protocol.Op) error {
 	}
 	if len(s.Scenario.Setup) > 0 {
 		head += s.Scenario.SetupBlock() + "\n"
+	}
+	if len(head) > scenario.MaxFileBytes {
+		return protocol.Refused{Message: "with the files that its setup includes, a copy would be larger than 1 MiB; share the page's address"}
 	}
 	s.copiesAsked.Add(1)
 	s.tasks.Go(func() {

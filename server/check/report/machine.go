@@ -24,6 +24,7 @@ type jsonResult struct {
 	Reason  string          `json:"reason,omitempty"`
 	Failure *verify.Failure `json:"failure,omitempty"`
 	protocol.Coverage
+	PassedOver []string `json:"passed_over,omitempty"`
 }
 
 // lineOf is where a result failed, or else where its scenario starts.
@@ -44,7 +45,7 @@ func writeJSON(out io.Writer, runs [][]verify.Result) error {
 	for _, r := range slices.Concat(runs...) {
 		document.Results = append(document.Results, jsonResult{
 			File: r.Entry.Path, Part: r.Part(), Line: lineOf(r), Version: r.Version,
-			Status: stateOf(r), Seconds: secondsOf(r), Reason: r.Skipped, Failure: r.Failure, Coverage: r.Coverage,
+			Status: stateOf(r), Seconds: secondsOf(r), Reason: r.Skipped, Failure: r.Failure, Coverage: r.Coverage, PassedOver: r.PassedOver,
 		})
 	}
 	encoder := json.NewEncoder(out)
@@ -98,7 +99,8 @@ func writeJUnit(out io.Writer, runs [][]verify.Result) error {
 			suite.Name += " on PostgreSQL " + run[at].Version
 		}
 		for _, r := range run {
-			c := junitCase{Name: r.Name(), Class: suite.Name, File: r.Entry.Path, Line: lineOf(r), Seconds: secondsOf(r), Output: r.Caveat()}
+			c := junitCase{Name: r.Name(), Class: suite.Name, File: r.Entry.Path, Line: lineOf(r), Seconds: secondsOf(r)}
+			c.Output = strings.TrimSpace(strings.Join(append([]string{r.Caveat()}, r.PassedOver...), "\n"+passedOver))
 			if r.Failure != nil {
 				c.Failure = &junitNote{r.Entry.Path + ":" + r.Failure.Error(), cmp.Or(r.Failure.Diff, r.Failure.Detail)}
 			} else if r.Skipped != "" {

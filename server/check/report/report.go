@@ -27,6 +27,8 @@ type Report struct {
 
 	// runs has the results of each server.
 	runs [][]verify.Result
+	// listedFor names the scenario under which each list of what was passed over has been printed.
+	listedFor map[string]string
 }
 
 // BeginServer starts the results of another server.
@@ -38,6 +40,9 @@ func (r *Report) Add(result verify.Result) {
 	*run = append(*run, result)
 	if result.Failure != nil || !r.HasSeveralServers && !r.isForProgram() {
 		printResult(r.Prose(), result, r.HasSeveralServers)
+	}
+	if len(result.PassedOver) > 0 && (result.Failure != nil || !r.isForProgram()) {
+		r.printPassedOver(result)
 	}
 	if r.Format == "github" && result.Failure != nil {
 		annotate(r.Out, result)

@@ -50,6 +50,31 @@ func printResult(out io.Writer, result verify.Result, withVersion bool) {
 	}
 }
 
+const passedOver = "passed over "
+
+// printPassedOver gives a list once, however many scenarios share the schema.
+func (r *Report) printPassedOver(result verify.Result) {
+	list, name := strings.Join(result.PassedOver, "\n"), sanitize(result.Name())
+	first, isListed := r.listedFor[list]
+	hasOwnLine := !r.HasSeveralServers || result.Failure != nil
+	switch {
+	case isListed && hasOwnLine:
+		fmt.Fprintf(r.Prose(), "      %sthe same as %s\n", passedOver, first)
+		return
+	case isListed:
+		return
+	case !hasOwnLine:
+		fmt.Fprintf(r.Prose(), "On PostgreSQL %s, the setup of %s\n", result.Version, name)
+	}
+	if r.listedFor == nil {
+		r.listedFor = map[string]string{}
+	}
+	r.listedFor[list] = name
+	for _, line := range result.PassedOver {
+		fmt.Fprintf(r.Prose(), "      %s%s\n", passedOver, sanitize(line))
+	}
+}
+
 func colored(diffLine string) string {
 	switch {
 	case strings.HasPrefix(diffLine, "-"):

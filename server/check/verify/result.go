@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"lockstep/server/check/explore"
+	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 	"lockstep/server/site/library"
@@ -23,6 +25,8 @@ type Result struct {
 	Skipped  string
 	Failure  *Failure
 	Duration time.Duration
+	// PassedOver has a line for each kind of thing that the setup did not run.
+	PassedOver []string
 	// Coverage is what the search for its claims left out.
 	protocol.Coverage
 }
@@ -71,5 +75,15 @@ var errorWithNoBreakSpace = regexp.MustCompile(`\b42\w{3}: .*\x{a0}`)
 func (f *Failure) nameHiddenCause() {
 	if errorWithNoBreakSpace.MatchString(f.Message + "\n" + f.Actual) {
 		f.Message += "; the SQL has a no-break space, so type an ordinary one in its place"
+	}
+}
+
+// errorOfRank finds what no GRANT by a setup could allow.
+var errorOfRank = regexp.MustCompile(`\b42501: (must be (a )?superuser|only superuser|permission denied (to|for language|for function pg_))`)
+
+func (f *Failure) suggestSuperuser() {
+	isNew := errorOfRank.MatchString(f.Message+"\n"+f.Actual) && !strings.Contains(f.Expected, "42501")
+	if isNew && !strings.Contains(f.Message, "--superuser") {
+		f.Message += "; " + run.SuperuserAdvice
 	}
 }

@@ -14,6 +14,8 @@ type Verdict struct {
 	State   string `json:"state"`
 	Version string `json:"version"`
 	Message string `json:"message,omitempty"`
+	// PassedOver is as in a Result.
+	PassedOver []string `json:"passed_over,omitempty"`
 	// Failure is set if State is failed.
 	Failure *Failure `json:"-"`
 }
@@ -22,14 +24,15 @@ type Verdict struct {
 func (r Result) Verdict() Verdict {
 	switch {
 	case r.Failure != nil:
-		return Verdict{State: "failed", Version: r.Version, Message: "line " + r.Failure.Error(), Failure: r.Failure}
+		return Verdict{State: "failed", Version: r.Version, Message: "line " + r.Failure.Error(), Failure: r.Failure, PassedOver: r.PassedOver}
 	case r.Skipped != "":
 		return Verdict{State: "skipped", Version: r.Version, Message: r.Skipped}
 	}
-	return Verdict{State: "verified", Version: r.Version, Message: r.Caveat()}
+	return Verdict{State: "verified", Version: r.Version, Message: r.Caveat(), PassedOver: r.PassedOver}
 }
 
-// Verdicts checks one scenario at a time, and remembers each verdict until the file changes. It is safe for concurrent use.
+// Verdicts checks one scenario at a time, and remembers each verdict until the file, or one that it includes, changes.
+// It is safe for concurrent use.
 type Verdicts struct {
 	verifier Verifier
 	// checking holds a token during a check. Those who wait for it go in the order in which they came.
@@ -48,7 +51,7 @@ type partID struct {
 
 type knownVerdict struct {
 	Verdict
-	source string
+	version string
 }
 
 // NewVerdicts checks nothing until a verdict is awaited.
@@ -60,7 +63,7 @@ func NewVerdicts(verifier Verifier) *Verdicts {
 func (v *Verdicts) Known(entry *library.Entry, part int) Verdict {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if known := v.known[partID{entry.ID, part}]; known.source == entry.File.Source {
+	if known := v.known[partID{entry.ID, part}]; known.version == entry.File.Version() {
 		return known.Verdict
 	}
 	return Verdict{}
@@ -93,7 +96,7 @@ func (v *Verdicts) Await(ctx context.Context, entry *library.Entry, part int) (V
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.known[partID{entry.ID, part}] = knownVerdict{result.Verdict(), entry.File.Source}
+	v.known[partID{entry.ID, part}] = knownVerdict{result.Verdict(), entry.File.Version()}
 	if result.Failure != nil {
 		close(v.failed)
 		v.failed = make(chan struct{})

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"time"
 
@@ -22,13 +23,34 @@ func (v Verifier) Check(ctx context.Context, s *scenario.Scenario) (Result, erro
 	}
 	start := time.Now()
 	var err error
-	result.Coverage, err = v.check(ctx, s)
+	if result.PassedOver, err = v.passedOver(ctx, s); err == nil {
+		result.Coverage, err = v.check(ctx, s)
+	}
 	result.Duration = time.Since(start)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.nameHiddenCause()
+		if v.Pool.CouldBeSuperuser() {
+			failure.suggestSuperuser()
+		}
 		result.Failure, err = failure, nil
 	}
 	return result, err
+}
+
+// passedOver runs the setup by itself if it has a dump, since only this server can say what it lacks.
+func (v Verifier) passedOver(ctx context.Context, s *scenario.Scenario) ([]string, error) {
+	if !s.HasDump() {
+		return s.PassedOver.Lines(), nil
+	}
+	overdue := fmt.Errorf("the setup did not end within %s; leave out rows, or raise --timeout", v.Deadline)
+	ctx, cancel := context.WithTimeoutCause(ctx, v.Deadline, overdue)
+	defer cancel()
+	r, err := run.Start(ctx, s, run.Options{Pool: v.Pool})
+	if err != nil {
+		return nil, failureAt(ctx, s.Line, err, overdue)
+	}
+	defer r.Close()
+	return r.PassedOver(), nil
 }
 
 func (v Verifier) check(ctx context.Context, s *scenario.Scenario) (protocol.Coverage, error) {

@@ -2,12 +2,10 @@ package run
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/scenario"
-	"lockstep/server/format/script"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/wire"
 	"lockstep/server/protocol"
@@ -18,6 +16,8 @@ type sideConnection struct {
 	conn        *wire.Conn
 	inbox       *wire.Inbox
 	transaction wire.Ready
+	// passedOver is what the last setup could not do of a dump.
+	passedOver scenario.Omissions
 }
 
 func (c *sideConnection) close() {
@@ -41,7 +41,11 @@ func (c *sideConnection) quit(ctx context.Context) {
 
 // Query sends SQL outside the sessions and returns its last result. An error of PostgreSQL's is a *wire.Error.
 // EndQueries follows the last one.
-func (r *Run) Query(ctx context.Context, sql string) (result protocol.Result, err error) {
+func (r *Run) Query(ctx context.Context, sql string) (protocol.Result, error) {
+	return r.send(ctx, scenario.Query{SQL: sql})
+}
+
+func (r *Run) send(ctx context.Context, query scenario.Query) (result protocol.Result, err error) {
 	c := &r.side
 	if c.conn == nil {
 		config, err := r.box.SessionConfig(sandbox.Database, "lockstep setup")
@@ -53,7 +57,20 @@ func (r *Run) Query(ctx context.Context, sql string) (result protocol.Result, er
 			return result, err
 		}
 	}
-	c.conn.Query(sql, nil)
+	if query.Rows == nil {
+		c.conn.Query(query.SQL, nil)
+		return r.awaitAnswer(ctx)
+	}
+	sent := c.conn.CopyFrom(query.SQL, query.Rows.Text)
+	defer sent()
+	if result, err = r.awaitAnswer(ctx); err != nil {
+		c.close() // the server may no longer be reading
+	}
+	return result, err
+}
+
+func (r *Run) awaitAnswer(ctx context.Context) (result protocol.Result, err error) {
+	c := &r.side
 	for tick := time.Tick(sandbox.MeasureEvery); ; {
 		start := time.Now()
 		select {
@@ -93,26 +110,4 @@ func (r *Run) EndQueries(ctx context.Context) {
 		}
 	}
 	r.side.quit(ctx)
-}
-
-func (r *Run) setUp(ctx context.Context) error {
-	setup := r.Scenario.Setup
-	for _, query := range setup {
-		r.timeouts.note(everySession, script.WordsOf(query.SQL))
-		if _, err := r.Query(ctx, query.SQL); err != nil {
-			fault := &scenario.Error{Line: query.Line, Message: "setup failed: " + err.Error()}
-			if refusal, ok := errors.AsType[*wire.Error](err); ok {
-				fault.Code = refusal.Code
-			}
-			return fault
-		}
-	}
-	if len(setup) == 0 {
-		return nil
-	}
-	if r.side.transaction != 'I' {
-		return &scenario.Error{Line: setup[len(setup)-1].Line, Message: "setup ends inside a transaction, so its work would be lost; add COMMIT;"}
-	}
-	r.EndQueries(ctx)
-	return nil
 }

@@ -19,13 +19,24 @@ func WithUnixLineEnds(text string) string { return lineEnds.Replace(text) }
 // ErrTooLarge refuses a file past MaxFileBytes.
 var ErrTooLarge = errorAt(1, "the file is larger than 1 MiB; split it into several")
 
-// Parse reads one Markdown file. The error is the file's first fault.
-func Parse(data []byte) (*File, *Error) {
+func decode(data []byte) (string, *Error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, errorAt(1, "the file cannot be decoded (%v); save it as UTF-8", err)
+		return "", errorAt(1, "the file cannot be decoded (%v); save it as UTF-8", err)
 	}
-	file := &File{Source: WithUnixLineEnds(string(decoded))}
+	return WithUnixLineEnds(string(decoded)), nil
+}
+
+// Parse reads Markdown that may include no file, such as a browser's. The error is its first fault.
+func Parse(data []byte) (*File, *Error) { return ParseIn(Folder{}, data) }
+
+// ParseIn reads one Markdown file, and those that its setups include.
+func ParseIn(folder Folder, data []byte) (*File, *Error) {
+	source, fault := decode(data)
+	if fault != nil {
+		return nil, fault
+	}
+	file := &File{Source: source}
 	if !mentionsBlock(file.Source) {
 		return file, nil
 	}
@@ -49,7 +60,11 @@ func Parse(data []byte) (*File, *Error) {
 		options.workers = []string{"A", "B"}
 	}
 	file.Title = cmp.Or(doc.title, options.title)
-	file.Scenarios, fault = assemble(doc, options)
+	files := newIncluder(folder)
+	file.Scenarios, fault = assemble(doc, options, files)
+	if len(files.names) > 0 {
+		file.Included, file.including, file.includedSum = files.names, files.blocks, string(files.sum.Sum(nil))
+	}
 	return file.orFault(fault)
 }
 
@@ -80,7 +95,7 @@ func checkEncoding(source string) *Error {
 }
 
 // assemble deals the document's blocks out to scenarios.
-func assemble(doc *document, options frontMatter) ([]*Scenario, *Error) {
+func assemble(doc *document, options frontMatter, files *includer) ([]*Scenario, *Error) {
 	var scenarios []*Scenario
 	var current *Scenario
 	proseFrom := 1
@@ -100,7 +115,7 @@ func assemble(doc *document, options frontMatter) ([]*Scenario, *Error) {
 		var fault *Error
 		switch block.kind {
 		case setupBlock:
-			current.Setup, fault = parseQueries(block)
+			fault = current.addSetup(block, files)
 		case stepsBlock:
 			fault = current.addSteps(block, doc.prose(proseFrom, block.Open))
 			proseFrom = block.Close + 1

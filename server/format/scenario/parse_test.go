@@ -65,7 +65,7 @@ func TestParse(t *testing.T) {
 		{file.Title, "The title"},
 		{s.Requires, 15},
 		{s.Sessions, []Session{{"B", "Second"}, {"A", "First"}}},
-		{s.Setup, []Query{{12, "CREATE TABLE t (n int);"}, {14, "INSERT INTO t\nVALUES (1)"}}},
+		{s.Setup, []Query{{Line: 12, SQL: "CREATE TABLE t (n int);"}, {Line: 14, SQL: "INSERT INTO t\nVALUES (1)"}}},
 		{s.Blocks[0].Story, "Once."},
 		{s.Closing, "The end."},
 		{[]int{s.Steps[0].Line, s.Steps[0].LastLine, s.Steps[1].Line}, []int{27, 28, 31}},

@@ -1,4 +1,4 @@
-// Package scenario turns Markdown into steps. It does no I/O; docs/format.md is its grammar.
+// Package scenario turns Markdown into steps. It does no I/O of its own; docs/format.md is its grammar.
 package scenario
 
 import (
@@ -22,6 +22,11 @@ type File struct {
 	// Title is the first level-one heading, else the front matter's title.
 	Title     string
 	Scenarios []*Scenario
+	// Included names the files that its setups read, by their paths in the Folder's Reach.
+	Included []string
+
+	including   []includingBlock
+	includedSum string
 }
 
 // Scenario is what runs on one fresh server.
@@ -29,7 +34,10 @@ type Scenario struct {
 	Line      int
 	Requires  int
 	Databases []string
-	Setup     []Query
+	// Setup has the statements of an included file in place of its \i.
+	Setup []Query
+	// PassedOver is what was left out of Setup as it was read. A run may pass over more of a dump.
+	PassedOver Omissions
 	// Sessions are those that the front matter labels, in its order, then the others as they appear.
 	Sessions []Session
 	Steps    []Step
@@ -64,8 +72,23 @@ type Session struct {
 
 // Query is one statement of plain SQL and the line that it starts on.
 type Query struct {
-	Line int
-	SQL  string
+	// Line is that of the \i for a statement from another file, which File and FileLine then name.
+	Line     int
+	SQL      string
+	File     string
+	FileLine int
+	// Rows is nil unless the statement is COPY ... FROM stdin.
+	Rows *Rows
+	// IsDumped is true if pg_dump wrote the statement.
+	IsDumped bool
+}
+
+// Fault is an error this many lines below the statement's first.
+func (q Query) Fault(below int, message string) *Error {
+	if q.File == "" {
+		return &Error{Line: q.Line + below, Message: message}
+	}
+	return errorAt(q.Line, "%s:%d: %s", q.File, q.FileLine+below, message)
 }
 
 // Block is one fence of steps and the story before it.
@@ -147,7 +170,7 @@ func (s *Scenario) NextStepOf(session string, from int) int {
 // SQL gives the text of the setup, the steps and the claims.
 func (s *Scenario) SQL() (all []string) {
 	for _, query := range s.Setup {
-		all = append(all, query.SQL)
+		all = append(all, query.searchable())
 	}
 	for _, step := range s.Steps {
 		all = append(all, step.Text)

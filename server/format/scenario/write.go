@@ -18,11 +18,37 @@ func Fenced(info, body string) string {
 }
 
 // Complete is the statement with its semicolon, which the last one of a block may lack.
+// The rows of a COPY follow it.
 func (q Query) Complete() string {
+	if q.Rows != nil {
+		return q.SQL + "\n" + q.Rows.Text + `\.`
+	}
 	if inputs, _ := script.Split(q.SQL); len(inputs) == 1 {
 		return inputs[0].Complete
 	}
 	return q.SQL
+}
+
+// SetupText writes statements so that they are read back as the same, with no other file: a dump stays a dump.
+func SetupText(queries []Query) string {
+	var lines []string
+	var previous Query
+	for _, query := range queries {
+		if previous.IsDumped && !query.IsDumped {
+			lines = append(lines, dumpClosing)
+		}
+		if query.File != previous.File && query.File != "" {
+			lines = append(lines, "-- From "+strings.Join(strings.Fields(query.File), " "))
+		}
+		if query.IsDumped && !previous.IsDumped {
+			lines = append(lines, dumpOpening)
+		}
+		lines, previous = append(lines, query.Complete()), query
+	}
+	if previous.IsDumped {
+		lines = append(lines, dumpClosing)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // FrontMatter writes the scenario's front matter, if it needs any.
@@ -49,11 +75,7 @@ func (s *Scenario) FrontMatter() string {
 
 // SetupBlock writes the scenario's setup, followed by more statements.
 func (s *Scenario) SetupBlock(more ...string) string {
-	var statements []string
-	for _, query := range s.Setup {
-		statements = append(statements, query.Complete())
-	}
-	return Fenced("sql lockstep setup", strings.Join(append(statements, more...), "\n"))
+	return Fenced("sql lockstep setup", strings.Join(append([]string{SetupText(s.Setup)}, more...), "\n"))
 }
 
 // StepText writes a step with its prompt.

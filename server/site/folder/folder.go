@@ -21,6 +21,9 @@ type Contents struct {
 	Faults []library.Fault
 	// Stamp is zero unless the folder is watched.
 	Stamp Stamp
+
+	// sought is what the setups include or looked for. It may lie outside Dir.
+	sought []library.Location
 }
 
 // Read reads a folder or one file, or with an empty dir the built-in course. Links in agendas start with base.
@@ -33,6 +36,7 @@ func Read(dir string, base urls.Base) (*Contents, error) {
 	files.HasImages = err == nil && info.IsDir()
 	c := &Contents{Dir: dir, Course: course.Open(files, dir)}
 	for _, entry := range files.Entries() {
+		c.sought = append(c.sought, entry.Sought...)
 		if entry.Err != nil {
 			c.Faults = append(c.Faults, entry.Fault())
 		}

@@ -26,7 +26,7 @@ const (
 	clockGrain = 2 * time.Second
 )
 
-// Stamp changes with the folder's Markdown, and with its images.
+// Stamp changes with the folder's Markdown and the SQL that it includes, and with its images.
 type Stamp struct{ Text, Images string }
 
 // Watcher polls. Unlike notifications, that works on container volumes and network file systems,
@@ -37,6 +37,8 @@ type Watcher struct {
 	last *Contents
 	// sums spare reading the files that have not been touched.
 	sums map[string]sum
+	// sought is as in the contents that were last read.
+	sought []library.Location
 }
 
 type sum struct {
@@ -49,13 +51,25 @@ type sum struct {
 // Watch reads dir, and returns what watches it from that moment.
 func Watch(dir string, base urls.Base) (*Watcher, *Contents, error) {
 	w := &Watcher{dir: dir, base: base}
-	stamp := w.scan()
-	first, err := Read(dir, base)
+	first, stamp, err := w.read(w.scan())
 	if err != nil {
 		return nil, nil, err
 	}
 	first.Stamp, w.last = stamp, first
 	return w, first, nil
+}
+
+// read is given the latest stamp. Only reading tells which files are included, and a stamp must be taken before
+// its files are read. So when those are others than before, it scans and reads again.
+func (w *Watcher) read(stamp Stamp) (*Contents, Stamp, error) {
+	for {
+		contents, err := Read(w.dir, w.base)
+		if err != nil || slices.Equal(contents.sought, w.sought) {
+			return contents, stamp, err
+		}
+		w.sought = contents.sought
+		stamp = w.scan()
+	}
 }
 
 // Run calls changed after each save, until ctx ends.
@@ -77,7 +91,7 @@ func (w *Watcher) Run(ctx context.Context, changed func(*Contents)) {
 		if stamp == w.last.Stamp {
 			continue
 		}
-		next, err := Read(w.dir, w.base)
+		next, stamp, err := w.read(stamp)
 		if err == nil {
 			lastReadable = next
 		} else {
@@ -133,8 +147,34 @@ func (w *Watcher) scan() Stamp {
 		}
 		return nil
 	})
+	isScanned := map[library.Location]bool{}
+	for _, location := range w.sought {
+		if isScanned[location] {
+			continue
+		}
+		isScanned[location] = true
+		switch info, err := location.Stat(); {
+		case err != nil:
+			fmt.Fprintln(text, location, err)
+		case info.Mode().IsRegular():
+			addText(location.Path())
+		case info.IsDir():
+			fmt.Fprintf(text, "%q %q\n", location, namesIn(location.Path()))
+		}
+	}
 	w.sums = sums
 	return Stamp{fmt.Sprintf("%.8x", text.Sum(nil)), fmt.Sprintf("%.8x", images.Sum(nil))}
+}
+
+// namesIn lists what a pattern could match in a folder.
+func namesIn(dir string) (names []string) {
+	items, _ := os.ReadDir(dir) // a folder that cannot be read has no matches
+	for _, item := range items {
+		if !library.IsHidden(item.Name()) {
+			names = append(names, item.Name())
+		}
+	}
+	return names
 }
 
 // Version tells one save of a file from another, as far as that can be done without reading it.
@@ -151,6 +191,6 @@ func (w *Watcher) sumOf(path string) (sum, error) {
 		return known, nil
 	}
 	isSettled := time.Since(info.ModTime()) > clockGrain
-	text, err := library.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), scenario.MaxFileBytes)
+	text, err := library.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), scenario.MaxIncludedBytes)
 	return sum{info, sha256.Sum256(text), isSettled}, err
 }

@@ -140,3 +140,19 @@ func TestOnlyWhatIsServedChangesTheStamp(t *testing.T) {
 		t.Error("a second save with the same size and time went unseen")
 	}
 }
+
+func TestAChangeToWhatASetupIncludesIsSeen(t *testing.T) {
+	t.Chdir(t.TempDir())
+	save(t, ".git", "")
+	save(t, "db/m/1.sql", "SELECT 1;")
+	save(t, "docs/a.md", "# A\n\n```sql lockstep setup\n\\i db/m/*.sql\n\\i seed.sql\n```\n"+titled("Steps"))
+	until := watch(t, "docs")
+	save(t, "seed.sql", "SELECT 1;")
+	until("a=A")
+	save(t, "db/m/2.sql", "SELECT 'open")
+	until("a.md:4")
+	save(t, "db/m/2.sql", "SELECT 'shut';")
+	until("a=A")
+	must(t, os.Remove("seed.sql"))
+	until("a.md:5")
+}

@@ -109,12 +109,16 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 	return l
 }
 
+// maxSetupBytes keeps a large schema from weighing down each page that includes it.
+const maxSetupBytes = 128 << 10
+
 func setupText(queries []scenario.Query) string {
-	var setup []string
-	for _, query := range queries {
-		setup = append(setup, strings.TrimSuffix(strings.TrimSpace(query.SQL), ";")+";")
+	text := scenario.SetupText(queries)
+	if len(text) <= maxSetupBytes {
+		return text
 	}
-	return strings.Join(setup, "\n")
+	shown := text[:strings.LastIndexByte(text[:maxSetupBytes], '\n')+1]
+	return shown + "-- The rest is too long to show here. The page's source has all of it."
 }
 
 func newSteps(source []scenario.Step) []Step {

@@ -28,6 +28,10 @@ type Entry struct {
 	// Exactly one of File and Err is set.
 	File *scenario.File
 	Err  *scenario.Error
+	// Folder is where its setups find the files that they include.
+	Folder scenario.Folder
+	// Sought are the files and folders on disk that its setups looked for, whether they were there or not.
+	Sought []Location
 
 	aroundErr []Line
 }
@@ -63,8 +67,12 @@ func (l *Library) Find(id string) *Entry {
 }
 
 // Load reads the .md and .mdx files under files, outside hidden folders and node_modules.
-// Paths in messages start with root.
+// Paths in messages start with root. Setups may include anything in files.
 func Load(files fs.FS, root string) (*Library, error) {
+	return load(files, root, func(name string) scenario.Folder { return scenario.Folder{Reach: files, Dir: path.Dir(name)} })
+}
+
+func load(files fs.FS, root string, folderOf func(name string) scenario.Folder) (*Library, error) {
 	l := &Library{}
 	err := fs.WalkDir(files, ".", func(name string, item fs.DirEntry, err error) error {
 		if err != nil {
@@ -77,7 +85,7 @@ func Load(files fs.FS, root string) (*Library, error) {
 		case isHidden || item.IsDir() || !IsMarkdown(name):
 			return nil
 		}
-		return l.add(files, name, filepath.Join(root, name))
+		return l.add(files, name, filepath.Join(root, name), folderOf(name))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", root, err)
@@ -95,11 +103,19 @@ func Open(name string) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.IsDir() {
-		return Load(os.DirFS(name), name)
+	dir := name
+	if !info.IsDir() {
+		dir = filepath.Dir(name)
 	}
-	l := &Library{}
-	return l, l.add(os.DirFS(filepath.Dir(name)), filepath.Base(name), name)
+	given, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return load(os.DirFS(dir), name, func(file string) scenario.Folder { return folderOnDisk(given, file) })
+	}
+	l, file := &Library{}, filepath.Base(name)
+	return l, l.add(os.DirFS(dir), file, name, folderOnDisk(given, file))
 }
 
 // ErrTooLarge is ReadFile's error for a file past its limit.
@@ -119,8 +135,8 @@ func ReadFile(files fs.FS, name string, limit int) ([]byte, error) {
 	return data, err
 }
 
-func (l *Library) add(files fs.FS, name, shownAs string) error {
-	entry := &Entry{ID: strings.TrimSuffix(name, path.Ext(name)), Path: shownAs}
+func (l *Library) add(files fs.FS, name, shownAs string, folder scenario.Folder) error {
+	entry := &Entry{ID: strings.TrimSuffix(name, path.Ext(name)), Path: shownAs, Folder: folder}
 	data, err := ReadFile(files, name, maxReadBytes)
 	switch {
 	case errors.Is(err, ErrTooLarge):
@@ -128,7 +144,10 @@ func (l *Library) add(files fs.FS, name, shownAs string) error {
 	case err != nil:
 		return err
 	default:
-		entry.File, entry.Err = scenario.Parse(data)
+		entry.File, entry.Err = scenario.ParseIn(folder, data)
+	}
+	if disk, isOnDisk := folder.Reach.(*reach); isOnDisk {
+		entry.Sought = slices.Clip(disk.sought)
 	}
 	if entry.Err != nil {
 		entry.aroundErr = Excerpt(string(data), entry.Err.Line)

@@ -23,7 +23,9 @@ func Merge(entries []*Entry) (*Library, error) {
 		for !strings.HasPrefix(absolute, strings.TrimSuffix(top, "/")+"/") {
 			top = filepath.Dir(top)
 		}
-		l.entries = append(l.entries, &Entry{ID: absolute, Path: entry.Path, File: entry.File, Err: entry.Err})
+		merged := *entry
+		merged.ID = absolute
+		l.entries = append(l.entries, &merged)
 	}
 	for _, entry := range l.entries {
 		entry.ID = strings.TrimPrefix(strings.TrimSuffix(entry.ID, filepath.Ext(entry.ID))[len(top):], "/")
