@@ -83,3 +83,11 @@ func TestJUnitStandsAlone(t *testing.T) {
 		t.Errorf("got\n%s", out)
 	}
 }
+
+func TestALongSetupLeavesRoomForTheStepsOfACounterexample(t *testing.T) {
+	detail := scenario.Fenced("sql lockstep setup", strings.Repeat("```\n", 299)+"x") + "\n" + scenario.Fenced("sql lockstep", "A> COMMIT;")
+	want := "````sql lockstep setup|(300 lines of setup, which lockstep explore prints)|````||```sql lockstep|A> COMMIT;|```"
+	if got := strings.Join(shownLines(detail), "|"); got != want {
+		t.Errorf("got %.300s", got)
+	}
+}

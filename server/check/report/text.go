@@ -85,7 +85,23 @@ func colored(diffLine string) string {
 	return diffLine
 }
 
+// withShortSetup keeps a whole schema from pushing a counterexample's steps out of the lines that are shown.
+func withShortSetup(text string) string {
+	lines := strings.Split(text, "\n")
+	open := slices.IndexFunc(lines, func(line string) bool { return strings.HasSuffix(line, "```sql lockstep setup") })
+	if open < 0 || len(lines) <= maxShownLines {
+		return text
+	}
+	length := slices.Index(lines[open+1:], strings.TrimSuffix(lines[open], "sql lockstep setup"))
+	if length < maxShownLines/2 {
+		return text
+	}
+	note := fmt.Sprintf("(%d lines of setup, which lockstep explore prints)", length)
+	return strings.Join(slices.Replace(lines, open+1, open+1+length, note), "\n")
+}
+
 func shownLines(text string) (lines []string) {
+	text = withShortSetup(text)
 	for line := range strings.Lines(text) {
 		if len(lines) == maxShownLines {
 			return append(lines, fmt.Sprintf("(%d more lines)", strings.Count(text, "\n")+1-maxShownLines))

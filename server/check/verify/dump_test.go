@@ -67,6 +67,7 @@ func TestWhatPgDumpWritesIsASetup(t *testing.T) {
 			"grants and policies for roles that do not exist here: auditor, Shop App",
 			"row security for the sessions, which as owners are exempt unless it is forced: parcel",
 			"replication that needs a superuser: everything",
+			"rights on the objects of those extensions",
 			"the default privileges of other roles: shop_owner",
 		}
 		file := fileWith(t, plain, including)
@@ -147,6 +148,20 @@ func TestADumpInsideATransactionLosesNothing(t *testing.T) {
 	got := mustPass(t, verifier(), fileWith(t, sql, text).Scenarios[0]).PassedOver
 	if len(got) != 2 || got[0] != "settings that this PostgreSQL lacks: no_such_setting" {
 		t.Errorf("passed over %q", got)
+	}
+}
+
+func TestASearchPathThatWasPutIntoADumpStays(t *testing.T) {
+	sql := dumped + "CREATE SCHEMA shop;\nSET search_path = shop;\n-- PostgreSQL database dump complete\nCREATE TABLE mine ();"
+	mustPass(t, verifier(), parse(t, setup(sql)+steps("A> TABLE shop.mine;")))
+}
+
+func TestAStepThatNeedsASuperuserSaysSo(t *testing.T) {
+	for step, want := range map[string]bool{"A> CREATE ROLE app;": true, "A> SELECT 1 / 0;": false} {
+		failure := must(verifier().Check(t.Context(), parse(t, steps(step)))).Failure
+		if failure == nil || strings.Contains(failure.Message, "--superuser") != want {
+			t.Errorf("%s gave %v", step, failure)
+		}
 	}
 }
 

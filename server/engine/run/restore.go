@@ -74,12 +74,16 @@ func (d *restore) send(ctx context.Context, query scenario.Query, words script.W
 	return err
 }
 
+// undoDumpSettings keeps a search_path that someone has put into the dump.
+const undoDumpSettings = `RESET row_security;
+SELECT pg_catalog.set_config(name, NULL, false) FROM pg_catalog.pg_settings WHERE name = 'search_path' AND setting IN ('', '""')`
+
 // end lets the statements after a dump name their tables as the sessions do.
 func (d *restore) end(ctx context.Context) (err error) {
 	if d.altersDatabase && d.run.side.transaction == 'I' {
 		d.run.side.quit(ctx)
 	} else {
-		_, err = d.run.Query(ctx, "RESET search_path; RESET row_security")
+		_, err = d.run.Query(ctx, undoDumpSettings)
 	}
 	d.hasCreated, d.altersDatabase = false, false
 	return err
@@ -115,7 +119,8 @@ func (d *restore) passOver(ctx context.Context, s statement, code string) bool {
 		return d.note("replication that needs a superuser", s.Words[2].Text)
 	case s.StartWith("comment on") && (isDenied || d.lacksObjects && isUndefined(code)):
 		return !isDenied || d.note("comments on what belongs to another role", "")
-	case s.StartWith("revoke") && s.Mention("on function", "on table") && len(d.forbidden)+len(d.absent) > 0 && isUndefined(code):
+	case s.StartWith("grant", "revoke") && s.Mention("on function", "on table") && !s.Mention(scenario.WorkerRole) &&
+		len(d.forbidden)+len(d.absent) > 0 && (code == undefinedTable || code == undefinedFunction):
 		return d.note("rights on the objects of those extensions", "")
 	}
 	return false

@@ -49,7 +49,7 @@ GRANT SELECT, UPDATE (note) ON parcel TO "Shop App" WITH GRANT OPTION;
 SET ROLE "Shop App";
 GRANT SELECT ON parcel TO auditor;
 RESET ROLE;
-GRANT SELECT ON pg_buffercache TO auditor;
+GRANT SELECT ON pg_buffercache TO auditor, postgres;
 GRANT CONNECT ON DATABASE lockstep TO auditor;
 REVOKE ALL ON FUNCTION shop.twice FROM PUBLIC;
 COMMENT ON DATABASE lockstep IS 'The shop';
