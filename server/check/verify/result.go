@@ -79,7 +79,7 @@ func (f *Failure) nameHiddenCause() {
 }
 
 // errorOfRank finds what no GRANT by a setup could allow.
-var errorOfRank = regexp.MustCompile(`\b42501: (must be (a )?superuser|only superuser|permission denied (to|for language|for function pg_))`)
+var errorOfRank = regexp.MustCompile(`\b42501: ((must be( a)?|only) superuser|permission denied (to|for language|for function pg_))`)
 
 func (f *Failure) suggestSuperuser() {
 	isNew := errorOfRank.MatchString(f.Message+"\n"+f.Actual) && !strings.Contains(f.Expected, "42501")

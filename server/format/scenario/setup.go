@@ -183,7 +183,7 @@ func (r *setupReader) readCommand(line string) *Error {
 	case ".":
 		err = errors.New(`this \. ends no rows; put COPY ... FROM stdin; before them, or remove it`)
 	case "copy":
-		err = errors.New(`a setup has no \copy; write COPY ... FROM stdin; with its rows under it, and then a line of \.`)
+		err = errors.New(`a setup has no \copy; write COPY ... FROM stdin; with its rows under it, and a line of \. after them`)
 	default:
 		if !changesNothing.MatchString(line) {
 			err = errors.New(`a setup holds plain SQL, \i and \ir, and cannot run \` + name + "; remove it, or move it to a block of steps")
