@@ -28,6 +28,8 @@ type Lesson struct {
 	Closing  HTML      `json:"closing"`
 	Next     *Link     `json:"next,omitempty"`
 	Claims   []Claim   `json:"claims,omitempty"`
+	// HasDump is true if pg_dump wrote some of the setup, so that a run may pass over parts of it.
+	HasDump bool `json:"has_dump,omitempty"`
 	// Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker.
 	Challenge *Challenge `json:"challenge,omitempty"`
 	// Recording holds the frames that a page with no server behind it plays.
@@ -93,9 +95,9 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 	l := &Lesson{
 		ID: entry.ID, Title: Title(entry), Part: part, Parts: len(entry.File.Scenarios),
 		Sessions: []Session{}, Setup: setupText(source.Setup), Steps: newSteps(source.Steps), Blocks: []Block{},
-		Closing: prose.blocks(source.Closing),
-		Next:    following(from, entry, part, links),
-		Claims:  newClaims(source.Claims), Challenge: newChallenge(source, prose),
+		Closing: prose.blocks(source.Closing), HasDump: source.HasDump(),
+		Next:   following(from, entry, part, links),
+		Claims: newClaims(source.Claims), Challenge: newChallenge(source, prose),
 	}
 	for _, session := range source.Sessions {
 		l.Sessions = append(l.Sessions, Session(session))

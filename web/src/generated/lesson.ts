@@ -60,6 +60,8 @@ export type Lesson = {
   closing: HTML;
   next?: Link;
   claims?: Claim[];
+  /** HasDump is true if pg_dump wrote some of the setup, so that a run may pass over parts of it. */
+  has_dump?: boolean;
   /** Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker. */
   challenge?: Challenge;
   /** Recording holds the frames that a page with no server behind it plays. */

@@ -13,6 +13,12 @@ export function Setup({ lesson, variant }: Props) {
       {lesson.setup && (
         <details class="setup minor">
           <summary>Setup</summary>
+          {lesson.has_dump && (
+            <p>
+              Of a dump, the owners, grants, settings and unused extensions that this server cannot have are passed
+              over. <code>lockstep verify</code> lists them.
+            </p>
+          )}
           <Sql sql={lesson.setup} />
         </details>
       )}
