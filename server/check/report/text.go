@@ -50,6 +50,31 @@ func printResult(out io.Writer, result verify.Result, withVersion bool) {
 	}
 }
 
+const passedOver = "passed over "
+
+// printPassedOver gives a list once, however many scenarios share the schema.
+func (r *Report) printPassedOver(result verify.Result) {
+	list, name := strings.Join(result.PassedOver, "\n"), sanitize(result.Name())
+	first, isListed := r.listedFor[list]
+	hasOwnLine := !r.HasSeveralServers || result.Failure != nil
+	switch {
+	case isListed && hasOwnLine:
+		fmt.Fprintf(r.Prose(), "      %sthe same as %s\n", passedOver, first)
+		return
+	case isListed:
+		return
+	case !hasOwnLine:
+		fmt.Fprintf(r.Prose(), "On PostgreSQL %s, the setup of %s\n", result.Version, name)
+	}
+	if r.listedFor == nil {
+		r.listedFor = map[string]string{}
+	}
+	r.listedFor[list] = name
+	for _, line := range result.PassedOver {
+		fmt.Fprintf(r.Prose(), "      %s%s\n", passedOver, sanitize(line))
+	}
+}
+
 func colored(diffLine string) string {
 	switch {
 	case strings.HasPrefix(diffLine, "-"):
@@ -60,7 +85,23 @@ func colored(diffLine string) string {
 	return diffLine
 }
 
+// withShortSetup keeps a whole schema from pushing a counterexample's steps out of the lines that are shown.
+func withShortSetup(text string) string {
+	lines := strings.Split(text, "\n")
+	open := slices.IndexFunc(lines, func(line string) bool { return strings.HasSuffix(line, "```sql lockstep setup") })
+	if open < 0 || len(lines) <= maxShownLines {
+		return text
+	}
+	length := slices.Index(lines[open+1:], strings.TrimSuffix(lines[open], "sql lockstep setup"))
+	if length < maxShownLines/2 {
+		return text
+	}
+	note := fmt.Sprintf("(%d lines of setup, which lockstep explore prints)", length)
+	return strings.Join(slices.Replace(lines, open+1, open+1+length, note), "\n")
+}
+
 func shownLines(text string) (lines []string) {
+	text = withShortSetup(text)
 	for line := range strings.Lines(text) {
 		if len(lines) == maxShownLines {
 			return append(lines, fmt.Sprintf("(%d more lines)", strings.Count(text, "\n")+1-maxShownLines))

@@ -28,6 +28,8 @@ type Lesson struct {
 	Closing  HTML      `json:"closing"`
 	Next     *Link     `json:"next,omitempty"`
 	Claims   []Claim   `json:"claims,omitempty"`
+	// HasDump is true if pg_dump wrote some of the setup, so that a run may pass over parts of it.
+	HasDump bool `json:"has_dump,omitempty"`
 	// Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker.
 	Challenge *Challenge `json:"challenge,omitempty"`
 	// Recording holds the frames that a page with no server behind it plays.
@@ -93,9 +95,9 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 	l := &Lesson{
 		ID: entry.ID, Title: Title(entry), Part: part, Parts: len(entry.File.Scenarios),
 		Sessions: []Session{}, Setup: setupText(source.Setup), Steps: newSteps(source.Steps), Blocks: []Block{},
-		Closing: prose.blocks(source.Closing),
-		Next:    following(from, entry, part, links),
-		Claims:  newClaims(source.Claims), Challenge: newChallenge(source, prose),
+		Closing: prose.blocks(source.Closing), HasDump: source.HasDump(),
+		Next:   following(from, entry, part, links),
+		Claims: newClaims(source.Claims), Challenge: newChallenge(source, prose),
 	}
 	for _, session := range source.Sessions {
 		l.Sessions = append(l.Sessions, Session(session))
@@ -109,12 +111,16 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 	return l
 }
 
+// maxSetupBytes keeps a large schema from weighing down each page that includes it.
+const maxSetupBytes = 128 << 10
+
 func setupText(queries []scenario.Query) string {
-	var setup []string
-	for _, query := range queries {
-		setup = append(setup, strings.TrimSuffix(strings.TrimSpace(query.SQL), ";")+";")
+	text := scenario.SetupText(queries)
+	if len(text) <= maxSetupBytes {
+		return text
 	}
-	return strings.Join(setup, "\n")
+	shown := text[:strings.LastIndexByte(text[:maxSetupBytes], '\n')+1]
+	return shown + "-- The rest is too long to show here. The page's source has all of it."
 }
 
 func newSteps(source []scenario.Step) []Step {
