@@ -27,6 +27,8 @@ type Conn struct {
 	done   chan struct{}
 	// encoding is a string, which the reader keeps up to date.
 	encoding atomic.Value
+	// sendsRows is true during a CopyFrom.
+	sendsRows atomic.Bool
 }
 
 // Message is what a backend said: a Result, Echo, Error, Notice or Notification of the protocol,
