@@ -38,6 +38,8 @@ type Result struct {
 	PIDs map[string]string `json:"pids,omitempty"`
 	// NotPIDs has the indexes of the columns in which such a number is no process id.
 	NotPIDs []int `json:"not_pids,omitempty"`
+	// PossiblePIDs are those numbers of columns with "pid" in their name that are not known to be ids. A file may name them.
+	PossiblePIDs map[string]string `json:"-"`
 	// IsTable is false for a bare command tag. A table may have no columns.
 	IsTable bool    `json:"-"`
 	Display Display `json:"-"`

@@ -126,14 +126,15 @@ func TestFailures(t *testing.T) {
 	}
 	const overdue = "the scenario did not end within 2s; mend what holds it up, or raise --timeout"
 	for text, want := range map[string]string{
-		steps(blocked + "B> SELECT 1;"):                          `5: B is still waiting, and can take only \wait or \cancel`,
-		steps(blocked + `B> \wait`):                              "5: " + overdue,
-		steps("A> DO $$ BEGIN LOOP END LOOP; END $$;"):           "2: " + overdue,
-		scenario.Fenced("lockstep setup", "SELECT pg_sleep(60)"): "2: setup failed: " + overdue,
-		scenario.Fenced("lockstep setup", "BEGIN;\nSELECT 1;"):   "3: setup ends inside a transaction, so its work would be lost; add COMMIT;",
-		predict("A gets f", "A gets t"):                          `1: the answer marked right is not what PostgreSQL did: "Wrong" came true; move the [x]`,
-		predict("A waits", "A fails"):                            "1: the answer marked right is not what PostgreSQL did, and no other is; mend the outcomes",
-		predict("A gets 1 row", "A succeeds"):                    `1: "Right" and "Wrong" came true together; give each choice an outcome that rules out the others`,
+		steps(blocked + "B> SELECT 1;"):                `5: B is still waiting, and can take only \wait or \cancel`,
+		steps(blocked + `B> \wait`):                    "5: " + overdue,
+		steps("A> DO $$ BEGIN LOOP END LOOP; END $$;"): "2: " + overdue,
+		scenario.Fenced("lockstep setup", "SELECT pg_sleep(60)"): "2: setup failed: " + overdue +
+			" [Lockstep's own connection was running `SELECT pg_sleep(60)` (wait event: Timeout:PgSleep)]",
+		scenario.Fenced("lockstep setup", "BEGIN;\nSELECT 1;"): "3: setup ends inside a transaction, so its work would be lost; add COMMIT;",
+		predict("A gets f", "A gets t"):                        `1: the answer marked right is not what PostgreSQL did: "Wrong" came true; move the [x]`,
+		predict("A waits", "A fails"):                          "1: the answer marked right is not what PostgreSQL did, and no other is; mend the outcomes",
+		predict("A gets 1 row", "A succeeds"):                  `1: "Right" and "Wrong" came true together; give each choice an outcome that rules out the others`,
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

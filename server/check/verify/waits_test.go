@@ -52,3 +52,12 @@ func TestATimeoutSaysWhatEachSessionWasDoing(t *testing.T) {
 		})
 	}
 }
+
+func TestAFileMayNameAStoredProcessID(t *testing.T) {
+	for written, holds := range map[string]bool{"<A>": true, "<B>": false} {
+		text := "B> SELECT 1;\nA> CREATE TABLE t AS SELECT pg_backend_pid() AS holderpid;\nA> TABLE t;\nholderpid\n---\n" + written + "\n(1 row)"
+		if _, err := verifier().play(t.Context(), parse(t, steps(text)), compareOutput); (err == nil) != holds {
+			t.Errorf("%s: %v", written, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"lockstep/server/protocol"
 )
@@ -46,6 +47,10 @@ func (s *Session) namePIDs(result *protocol.Result) {
 		switch {
 		case !holdsPIDs[i]:
 			others = append(others, i)
+			if strings.Contains(strings.ToLower(result.Columns[i]), "pid") {
+				maps.Copy(found, result.PossiblePIDs)
+				result.PossiblePIDs = found
+			}
 		case result.PIDs == nil:
 			result.PIDs = found
 		default:

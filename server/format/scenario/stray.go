@@ -42,7 +42,7 @@ var (
 	// quietVerbs print nothing but tables, tags, reports and markers.
 	quietVerbs = []script.Verb{
 		script.Query, script.Store, script.Bind, script.Set, script.Unset, script.If, script.Elif, script.Else, script.Endif,
-		script.Retry, script.Connect, script.Quit, script.Crash,
+		script.QueryExpanded, script.Execute, script.Retry, script.Connect, script.Quit, script.Crash,
 	}
 )
 

@@ -161,7 +161,7 @@ var (
 func (l Line) matches(expected string) bool {
 	actual := strings.TrimSpace(l.Text)
 	switch {
-	case expected == actual:
+	case expected == actual, l.named != nil && l.named.matches(expected):
 		return true
 	case l.kind == timing:
 		return strings.HasPrefix(expected, timingLabel)

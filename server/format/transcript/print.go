@@ -14,6 +14,8 @@ type Line struct {
 	kind kind
 	// cells is a table's header or row, without padding.
 	cells []string
+	// named is another way to write a row, with its possible process ids as sessions.
+	named *Line
 	// report is set for an error or a notice.
 	report *report
 	// label names the field of a report that the line is part of, such as DETAIL.
@@ -53,7 +55,7 @@ func Print(events []protocol.Frame) []Line {
 		case protocol.Result:
 			isTable := e.IsTable && !e.Stored
 			if isTable {
-				lines = append(lines, table(e)...)
+				lines = append(lines, withPossiblePIDs(table(e), e)...)
 			}
 			if e.Tag != "" && (!e.IsTable || changesRows(e.Tag)) {
 				add(result, e.Tag)

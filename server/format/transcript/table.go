@@ -3,6 +3,7 @@ package transcript
 import (
 	"fmt"
 	"regexp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -149,6 +150,22 @@ func CellText(r protocol.Result, row, column int, null string) string {
 		}
 		return digits
 	})
+}
+
+// withPossiblePIDs lets a file write <A> for a stored id whose column has a name such as holderpid.
+func withPossiblePIDs(lines []Line, r protocol.Result) []Line {
+	if r.PossiblePIDs == nil {
+		return lines
+	}
+	all := maps.Clone(r.PossiblePIDs)
+	maps.Copy(all, r.PIDs)
+	r.PIDs, r.NotPIDs = all, nil
+	if named := table(r); len(named) == len(lines) {
+		for i := range lines {
+			lines[i].named = &named[i]
+		}
+	}
+	return lines
 }
 
 func ruleLine(widths []int) Line {
