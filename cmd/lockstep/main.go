@@ -33,7 +33,7 @@ type commandLine struct {
 	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
 	Export  exportCommand  `cmd:"" help:"Verify scenarios, then write a static site and embed.js that play recorded runs."`
 	Spec    specCommand    `cmd:"" help:"Run one of PostgreSQL's isolation specs, or compare many with their expected output."`
-	Import  importCommand  `cmd:"" help:"Write a permutation of an isolation spec as a scenario."`
+	Import  importCommand  `cmd:"" help:"Make a scenario of a psql transcript, a labelled script, a server log or an isolation spec."`
 }
 
 func main() { os.Exit(execute()) }

@@ -16,11 +16,13 @@ import (
 	"lockstep/server/protocol"
 )
 
-// Imported is a permutation as a scenario file.
+// Imported is a scenario file that an import has made.
 type Imported struct {
 	Markdown string
-	// Notes say where it departs from the spec. The Markdown has them too.
+	// Notes say where it departs from its source. The Markdown has them too.
 	Notes []string
+	// IsDraft is true if the source holds too little to run, so that the file does not verify yet.
+	IsDraft bool
 }
 
 // Import writes the permutation as a scenario that it has seen verify.
@@ -39,19 +41,20 @@ func Import(ctx context.Context, c *spec.Choice, verifier verify.Verifier, title
 		const format = "permutation %d gives no scenario that verifies, perhaps because its sessions race: %s"
 		err = spec.FaultAt(c.Permutation[0].Line, format, c.Number, failure.Message)
 	}
-	return Imported{text, t.notes}, err
+	return Imported{Markdown: text, Notes: t.notes}, err
 }
 
 var punctuation = regexp.MustCompile("[\\\\`*\\[\\]<>&#~|]|\\b_|_\\b")
 
-func asProse(text string) string { return punctuation.ReplaceAllString(printable(text), `\$0`) }
+// AsProse keeps text from being read as Markdown.
+func AsProse(text string) string { return punctuation.ReplaceAllString(printable(text), `\$0`) }
 
 // head is the file up to its steps.
 func (t *translation) head(c *spec.Choice, title string) string {
-	head := fmt.Sprintf("%s# %s\n\n", t.outline.FrontMatter(), asProse(title))
-	head += fmt.Sprintf("Permutation %d of an isolation spec: %s\n\n", c.Number, asProse(c.Permutation.String()))
+	head := fmt.Sprintf("%s# %s\n\n", t.outline.FrontMatter(), AsProse(title))
+	head += fmt.Sprintf("Permutation %d of an isolation spec: %s\n\n", c.Number, AsProse(c.Permutation.String()))
 	for _, note := range t.notes {
-		head += asProse(note) + "\n\n"
+		head += AsProse(note) + "\n\n"
 	}
 	if len(t.outline.Setup) > 0 {
 		head += t.outline.SetupBlock() + "\n"
@@ -104,13 +107,19 @@ func (t *translation) playAll(ctx context.Context, r *run.Run, moves []move) (mo
 	return move{}, nil
 }
 
-// endWait lets a timeout or a signal end the wait of the move's session.
-func endWait(ctx context.Context, r *run.Run, m move, trouble string) error {
+// AwaitTimeout lets a timeout or a signal end the session's wait, if one is pending.
+func AwaitTimeout(ctx context.Context, r *run.Run, session string) error {
 	const patience = 10 * time.Second
-	if within := min(r.PendingTimeout(m.Session), patience); within > 0 && r.IsBusy(m.Session) {
-		if err := r.Play(ctx, protocol.Move{Session: m.Session, SQL: `\wait`, WithinMS: within.Milliseconds()}); err != nil {
-			return err
-		}
+	if within := min(r.PendingTimeout(session), patience); within > 0 && r.IsBusy(session) {
+		return r.Play(ctx, protocol.Move{Session: session, SQL: `\wait`, WithinMS: within.Milliseconds()})
+	}
+	return nil
+}
+
+// endWait gives a fault unless the wait of the move's session ends by itself.
+func endWait(ctx context.Context, r *run.Run, m move, trouble string) error {
+	if err := AwaitTimeout(ctx, r, m.Session); err != nil {
+		return err
 	}
 	if blockers := r.Blockers(m.Session); blockers != nil {
 		return spec.FaultAt(m.Line, "this permutation cannot finish: %s %s %s; choose another", m.what, trouble, strings.Join(blockers, " and "))
