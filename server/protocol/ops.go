@@ -31,10 +31,12 @@ type Op struct {
 	// Moves are what replay makes, and Queued what it then puts in the queue.
 	Moves  []Move   `json:"moves,omitempty" ts:"(Move | string)[]"`
 	Queued []Queued `json:"queued,omitempty"`
-	// Spec, Name and Permutation are for import.
+	// The rest are for import. Spec is the text, of whatever kind. Permutation chooses in a spec, and Incident in a log.
 	Spec        string `json:"spec,omitempty"`
 	Name        string `json:"name,omitempty"`
 	Permutation *int   `json:"permutation,omitempty"`
+	Incident    int    `json:"incident,omitempty"`
+	Setup       string `json:"setup,omitempty"`
 
 	// Text is the whole message, for a socket that takes a RoomOp.
 	Text []byte `json:"-"`

@@ -1,7 +1,8 @@
 import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect, phone } from "./harness";
-import { type Player, test, verify } from "./player";
+import { drop, paste } from "./imports";
+import { test, verify } from "./player";
 
 const seats = `# Two buyers, one seat.
 setup { CREATE TABLE seat AS SELECT 1 AS free; }
@@ -17,24 +18,6 @@ step bob_looks { SELECT free FROM seat; }
 `;
 
 const dialogOf = (page: Page) => page.getByRole("dialog", { name: "Open an isolation spec" });
-
-async function paste(player: Player, text: string): Promise<void> {
-  await player.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await player.page.evaluate((text) => navigator.clipboard.writeText(text), text);
-  await player.editor.press("ControlOrMeta+v");
-}
-
-async function drop(page: Page, name: string, bytes: Buffer): Promise<void> {
-  const dataTransfer = await page.evaluateHandle(
-    ({ name, bytes }) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], name));
-      return transfer;
-    },
-    { name, bytes: [...bytes] },
-  );
-  await page.locator(".playground").dispatchEvent("drop", { dataTransfer });
-}
 
 test("a pasted spec opens as the chosen permutation, which runs and verifies", async ({ page, player }) => {
   const dialog = dialogOf(page);
@@ -64,7 +47,7 @@ test("a dropped file may be UTF-16, and says that it replaces the editor's text"
   await page.clock.setFixedTime(new Date());
   await player.open();
   await player.editor.pressSequentially("My own notes.");
-  await drop(page, "seats.spec", Buffer.from(`\ufeff${seats.replaceAll("\n", "\r\n")}`, "utf16le"));
+  await drop(page, { "seats.spec": Buffer.from(`\ufeff${seats.replaceAll("\n", "\r\n")}`, "utf16le") });
   await expect(dialogOf(page).getByRole("status")).toHaveText("It has 6 permutations.");
   await player.button("Replace my Markdown").click();
   await expect(player.editor).toContainText("# seats");
@@ -92,7 +75,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       test.use({ colorScheme, viewport });
       test("the spec dialog has no axe violations and no sideways scroll", async ({ page, player }) => {
         await player.open();
-        await drop(page, "seats.spec", Buffer.from(`${seats}permutation ann_buys${" bob_buys".repeat(20)}\n`));
+        await drop(page, { "seats.spec": Buffer.from(`${seats}permutation ann_buys${" bob_buys".repeat(20)}\n`) });
         await expect(dialogOf(page).getByRole("combobox")).toBeVisible();
         await player.button("Open as a scenario").click();
         await expect(dialogOf(page).getByRole("status")).toContainText("cannot finish");

@@ -16,10 +16,15 @@ export type ParsedScenario = {
   worker?: string;
 };
 
-/** ParsedSpec is what the parser made of an isolation spec. */
+/** ParsedSpec is what the server made of a text to import: an isolation spec, a transcript, a labelled script or a log. */
 export type ParsedSpec = {
   fault?: Fault;
+  /** Kind is absent unless the text is plainly one of those. */
+  kind?: 'spec' | 'transcript' | 'script' | 'log';
   permutations?: string[];
+  /** Incidents are a log's, and Chosen is the number of the one that is taken by default. */
+  incidents?: string[];
+  chosen?: number;
   more?: boolean;
 };
 

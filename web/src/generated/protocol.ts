@@ -267,10 +267,12 @@ export type Op = {
   /** Moves are what replay makes, and Queued what it then puts in the queue. */
   moves?: (Move | string)[];
   queued?: Queued[];
-  /** Spec, Name and Permutation are for import. */
+  /** The rest are for import. Spec is the text, of whatever kind. Permutation chooses in a spec, and Incident in a log. */
   spec?: string;
   name?: string;
   permutation?: number;
+  incident?: number;
+  setup?: string;
 };
 
 /** Order is one that has been run. */

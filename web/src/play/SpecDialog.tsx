@@ -7,7 +7,7 @@ import { Dialog } from "../ui/Dialog";
 import { useLatest } from "../ui/hooks";
 import { siteURL } from "../ui/site";
 import { parseOnServer, useAfterTyping } from "./reading";
-import { specInFile } from "./spec";
+import { specInFiles } from "./spec";
 import type { SpecState } from "./useSpec";
 
 function selectLine(box: HTMLTextAreaElement, line: number): void {
@@ -18,13 +18,27 @@ function selectLine(box: HTMLTextAreaElement, line: number): void {
   box.scrollTop = (box.scrollHeight * line) / lines.length - box.clientHeight / 2;
 }
 
-/** Takes an isolation spec and a choice of permutation, and has the server make a scenario of them. */
+const titles = {
+  spec: "Open an isolation spec",
+  transcript: "Open a psql transcript",
+  script: "Open a labelled script",
+  log: "Open a server log",
+};
+
+/** Takes a text, with a setup and a choice where its kind has them, and has the server make a scenario of it. */
 export function SpecDialog({ state }: { state: SpecState }) {
-  const { spec = { name: "", text: "", permutation: 1 }, replacesWork, edit, close } = state;
+  const { spec, replacesWork, edit, close } = state;
   const latest = useLatest(state);
-  const [{ fault: misread, permutations = [], more }, setReading] = useState<ParsedSpec>({});
-  useAfterTyping(() => parseOnServer("play/spec", spec.text, "spec"), setReading, [spec.text]);
-  const permutation = Math.max(1, Math.min(spec.permutation, permutations.length));
+  const [reading, setReading] = useState<ParsedSpec>({});
+  const takeReading = (parsed: ParsedSpec) => {
+    setReading(parsed);
+    if (parsed.kind && parsed.kind !== latest.current.spec.kind) edit({ kind: parsed.kind });
+  };
+  useAfterTyping(() => parseOnServer("play/spec", spec.text, spec.kind ?? "text"), takeReading, [spec.text]);
+  const { fault: misread, more } = reading;
+  const choices = reading.permutations ?? reading.incidents ?? [];
+  const choice = Math.max(1, Math.min(spec.permutation || (reading.chosen ?? 1), choices.length));
+  const isLog = spec.kind === "log";
   const [attempt, setAttempt] = useState<{ progress?: string; fault?: Fault }>({});
   const box = useRef<HTMLTextAreaElement>(null);
   const socket = useRef<Socket | undefined>(undefined);
@@ -33,10 +47,11 @@ export function SpecDialog({ state }: { state: SpecState }) {
       socket.current?.close();
       setAttempt({});
     },
-    [spec.text, spec.permutation],
+    [spec.text, spec.permutation, spec.setup],
   );
 
-  const isReady = permutations.length > 0 && !attempt.progress;
+  const isRead = reading.kind !== undefined && !misread;
+  const isReady = isRead && !attempt.progress;
   const onSubmit = (event: Event) => {
     event.preventDefault();
     if (!isReady) return;
@@ -53,38 +68,50 @@ export function SpecDialog({ state }: { state: SpecState }) {
       },
       onDrop: () => setAttempt({ fault: { message: connectionLost } }),
     });
-    opened.send({ op: "import", spec: spec.text, name: spec.name, permutation });
+    const chosen = isLog ? { incident: choice } : { permutation: choice };
+    opened.send({ op: "import", spec: spec.text, name: spec.name, setup: spec.setup, ...chosen });
     socket.current = opened;
   };
-  const takeFile = async ({ files }: HTMLInputElement) => files?.[0] && edit(await specInFile(files[0]));
+  const takeFiles = async ({ files }: HTMLInputElement) => files?.length && edit(await specInFiles([...files]));
 
   const fault = misread ?? attempt.fault;
   const line = fault?.line;
-  const extent = `${more ? "These are the first" : "It has"} ${count(permutations.length, "permutation")}.`;
+  const counted = count(choices.length, isLog ? "incident" : "permutation");
+  const extent = choices.length > 0 ? `${more ? "These are the first" : "It has"} ${counted}.` : "It is ready to run.";
   return (
-    <Dialog title="Open an isolation spec" onClose={close}>
+    <Dialog title={spec.kind ? titles[spec.kind] : "Open a spec, log or transcript"} onClose={close}>
       <form class="spec" onSubmit={onSubmit}>
         <p class="aside">
-          PostgreSQL and its extensions test concurrency with <code>.spec</code> files. Paste, drop or choose one, and a
-          permutation of it becomes a scenario.
+          Paste, drop or choose a psql transcript (or a file for each window), a script labelled <code>-- T1</code>, a
+          server log or an isolation spec, and it becomes a scenario.
+          {isLog && " A log holds real data. It is sent to this Lockstep server, and stays in this browser’s draft."}
         </p>
-        <input type="file" accept=".spec" aria-label="Spec file" onChange={(event) => takeFile(event.currentTarget)} />
+        <input type="file" multiple aria-label="Files" onChange={(event) => takeFiles(event.currentTarget)} />
         <textarea
           ref={box}
-          aria-label="Spec"
-          rows={10}
+          aria-label={spec.kind === "spec" ? "Spec" : "Text to import"}
+          rows={spec.kind === "spec" ? 10 : 7}
           spellcheck={false}
           value={spec.text}
-          onInput={(event) => edit({ ...spec, text: event.currentTarget.value })}
+          onInput={(event) => edit({ text: event.currentTarget.value })}
         />
-        {permutations.length > 0 && (
+        {spec.kind && spec.kind !== "spec" && (
           <label>
-            Permutation
-            <select
-              value={permutation}
-              onChange={(event) => edit({ ...spec, permutation: Number(event.currentTarget.value) })}
-            >
-              {permutations.map((steps, index) => (
+            Setup
+            <textarea
+              rows={4}
+              spellcheck={false}
+              placeholder="The tables and rows that the statements need: SQL, or a dropped .sql file"
+              value={spec.setup ?? ""}
+              onInput={(event) => edit({ setup: event.currentTarget.value })}
+            />
+          </label>
+        )}
+        {choices.length > 0 && (
+          <label>
+            {isLog ? "Incident" : "Permutation"}
+            <select value={choice} onChange={(event) => edit({ permutation: Number(event.currentTarget.value) })}>
+              {choices.map((steps, index) => (
                 <option value={index + 1}>
                   {index + 1}. {steps}
                 </option>
@@ -95,7 +122,7 @@ export function SpecDialog({ state }: { state: SpecState }) {
         <div class="spec-foot cluster">
           <p role="status" class={fault && "fault"}>
             {line ? <Link onClick={() => box.current && selectLine(box.current, line)}>Line {line}</Link> : null}{" "}
-            {fault?.message ?? attempt.progress ?? (permutations.length > 0 && extent)}
+            {fault?.message ?? attempt.progress ?? (isRead && extent)}
           </p>
           <Submit isOff={!isReady}>{replacesWork ? "Replace my Markdown" : "Open as a scenario"}</Submit>
         </div>

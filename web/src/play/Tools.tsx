@@ -2,6 +2,7 @@ import { Toolbar } from "../live/Toolbar";
 import type { Sharing } from "../share/ShareDialog";
 import { ShareMenu } from "../share/ShareMenu";
 import { MenuItem } from "../ui/Menu";
+import { mayHoldLogData } from "./spec";
 import type { PlaygroundState } from "./usePlayground";
 
 export function Tools({ play, onLocks }: { play: PlaygroundState; onLocks(): void }) {
@@ -14,9 +15,12 @@ export function Tools({ play, onLocks }: { play: PlaygroundState; onLocks(): voi
     return { text: draft.markdown, part: draft.part };
   };
   const get = hasRun ? view.markdown : getText;
+  const warning = mayHoldLogData(draft)
+    ? "This may hold real data from a server log. The link contains all of it, so whoever sees the link can read it."
+    : undefined;
   const items: Record<string, Sharing> = { "Copy as Markdown": { as: "markdown", get } };
-  if (hasRun || !hasText) items["Share this run"] = { as: "link", get };
-  if (hasText) items["Share the editor’s text"] = { as: "link", get: getText };
+  if (hasRun || !hasText) items["Share this run"] = { as: "link", get, warning };
+  if (hasText) items["Share the editor’s text"] = { as: "link", get: getText, warning };
   return (
     <Toolbar view={view} onLocks={onLocks} first={<MenuItem onClick={play.startOver}>Start over</MenuItem>}>
       <ShareMenu items={items} />

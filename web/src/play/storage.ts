@@ -21,7 +21,7 @@ export interface Draft extends Source {
   typed: [session: string, text: string][];
   history: [session: string, entries: string[]][];
   run?: SavedRun;
-  /** The isolation spec that was last pasted or dropped. */
+  /** What was last pasted or dropped for an import. */
   spec?: Spec;
 }
 
@@ -61,6 +61,7 @@ function isDraft(draft: Stored): boolean {
     typed.every(([, text]) => isText(text)) &&
     history.every(([, entries]) => entries.every(isText)) &&
     (!spec || (isText(spec.name) && isText(spec.text) && Number.isInteger(spec.permutation))) &&
+    isText(spec?.setup ?? "") &&
     (!run || (isSource(run) && run.moves.every(Boolean)))
   );
 }

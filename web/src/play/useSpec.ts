@@ -1,31 +1,50 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { ParsedSpec } from "../generated/httpd";
 import type { DraftState } from "./draft";
-import { looksLikeSpec, type Spec, specInFile } from "./spec";
+import { useAfterTyping } from "./reading";
+import { kindOf, noSpec, type Spec, specInFiles } from "./spec";
 
-/** Opens the dialog for a spec that is pasted or dropped anywhere on the page. `onShown` follows an import. */
-export function useSpec({ draft, change }: DraftState, onShown: () => void) {
+/** Opens the dialog for what is pasted or dropped anywhere on the page, if it can be imported. `onShown` follows an import. */
+export function useSpec({ draft, latest, change }: DraftState, onShown: () => void) {
   const [isOpen, setOpen] = useState(false);
   const [lastImport, setLastImport] = useState("");
-  const open = (spec?: Spec) => {
-    if (spec) change({ spec });
+  const edit = (fields: Partial<Spec>) => change({ spec: { ...noSpec, ...latest.current.spec, ...fields } });
+  const open = (fields?: Partial<Spec>) => {
+    if (fields) edit(fields);
     setOpen(true);
   };
 
   useLayoutEffect(() => {
-    const intercept = (event: Event) => {
-      event.preventDefault();
-      event.stopPropagation();
+    const hasDialog = () => document.querySelector("dialog[open]") !== null;
+    // Text lands where it was put, so that a paste never waits for the server. It is taken back if it is for the dialog.
+    const takeText = async (text = "") => {
+      if (hasDialog() || !text.trim().includes("\n")) return;
+      const { markdown, typed } = latest.current;
+      const asked = kindOf(text);
+      await new Promise((resolve) => setTimeout(resolve));
+      const landed = latest.current;
+      const kind = await asked;
+      if (!kind || hasDialog()) return;
+      if (landed.markdown === latest.current.markdown && landed.typed === latest.current.typed)
+        change({ markdown, typed });
+      open({ ...noSpec, text, kind });
     };
-    const takeText = (event: Event, text = "") => {
-      if (document.querySelector("dialog[open]") || !looksLikeSpec(text)) return;
-      intercept(event);
-      open({ name: "", text, permutation: 1 });
+    const takeFiles = async (files: File[], isForEditor: boolean) => {
+      const { markdown, typed } = latest.current;
+      const dropped = await specInFiles(files);
+      if (isForEditor && !dropped.kind && !document.querySelector("dialog[open] .spec")) return;
+      change({ markdown, typed });
+      open(dropped);
     };
     const onDrop = (event: DragEvent) => {
-      const file = [...(event.dataTransfer?.files ?? [])].find(({ name }) => name.endsWith(".spec"));
-      if (!file) return takeText(event, event.dataTransfer?.getData("text/plain"));
-      intercept(event);
-      void specInFile(file).then(open);
+      const files = [...(event.dataTransfer?.files ?? [])];
+      if (files.length === 0) return void takeText(event.dataTransfer?.getData("text/plain"));
+      // An editor takes in SQL or Markdown that is dropped on it, like a paste.
+      const isForEditor = files.every(({ name }) => /\.(sql|mdx?)$/i.test(name));
+      if (!isForEditor) event.stopPropagation();
+      if (!isForEditor || !event.composedPath().some((part) => (part as HTMLElement).isContentEditable))
+        event.preventDefault();
+      void takeFiles(files, isForEditor);
     };
     // Without this the browser would leave the page for the file.
     const onDragOver = (event: DragEvent) => {
@@ -33,23 +52,32 @@ export function useSpec({ draft, change }: DraftState, onShown: () => void) {
     };
     const listening = new AbortController();
     const options = { capture: true, signal: listening.signal };
-    addEventListener("paste", (event) => takeText(event, event.clipboardData?.getData("text/plain")), options);
+    addEventListener("paste", (event) => void takeText(event.clipboardData?.getData("text/plain")), options);
     addEventListener("drop", onDrop, options);
     addEventListener("dragover", onDragOver, options);
     return () => listening.abort();
-  }, [draft]);
+  }, []);
 
-  const isInEditor = looksLikeSpec(draft.markdown);
+  const [inEditor, setInEditor] = useState<ParsedSpec>({});
+  const ask = async (): Promise<ParsedSpec> =>
+    draft.markdown.includes("```") ? {} : { kind: await kindOf(draft.markdown) };
+  useAfterTyping(ask, setInEditor, [draft.markdown]);
+
   const isShown = lastImport !== "" && draft.markdown === lastImport;
+  const kind = isShown ? undefined : inEditor.kind;
+  const [first, again] =
+    draft.spec?.kind === "spec"
+      ? ["Open a spec", "Another permutation"]
+      : ["Open a spec, log or transcript", "Import it again"];
   return {
-    spec: draft.spec,
-    edit: (spec: Spec) => change({ spec }),
+    spec: draft.spec ?? noSpec,
+    edit,
     isOpen,
-    isOffered: !draft.markdown.trim() || isInEditor || draft.spec !== undefined,
-    label: isInEditor ? "Open it as a spec" : isShown ? "Another permutation" : "Open a spec",
+    isOffered: !draft.markdown.trim() || kind !== undefined || draft.spec !== undefined,
+    label: kind ? `Open it as a ${kind}` : isShown ? again : first,
     /** Whether the editor holds text that an import would take away. */
     replacesWork: draft.markdown.trim() !== "" && !isShown && draft.markdown !== draft.spec?.text,
-    open: () => open(isInEditor ? { name: "", text: draft.markdown, permutation: 1 } : undefined),
+    open: () => open(kind && { ...noSpec, text: draft.markdown, kind }),
     close: () => setOpen(false),
     show(markdown: string) {
       setLastImport(markdown);

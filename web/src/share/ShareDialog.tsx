@@ -13,6 +13,8 @@ type Shared = Pick<Markdown, "text" | "problem" | "notes"> & { part?: number };
 export interface Sharing {
   as: "markdown" | "link";
   get(): Promise<Shared>;
+  /** With a warning, nothing is copied until a click. */
+  warning?: string;
 }
 
 /** Copies Markdown or a link to it, and shows it too, since a browser may refuse to copy. */
@@ -38,12 +40,20 @@ export function ShareDialog({ sharing, onClose }: { sharing: Sharing; onClose():
     if (isCopied) box.current?.setSelectionRange(0, 0);
     setStatus(isCopied ? "Copied to the clipboard." : "Not copied yet. Press Copy, or copy the selected text.");
   };
-  useLayoutEffect(() => void copy(), [shared]);
+  useLayoutEffect(() => {
+    if (!sharing.warning) void copy();
+    else if (shared) setStatus("Not copied yet.");
+  }, [shared]);
 
   return createPortal(
     <Dialog title={isLink ? "Share by link" : "Copy as Markdown"} onClose={onClose}>
       <div class="share">
         <p role="status">{status}</p>
+        {sharing.warning && (
+          <p class="fault" role="alert">
+            {sharing.warning}
+          </p>
+        )}
         {shared?.problem && (
           <p class="fault">
             This copy may not repeat your run: <code>{shared.problem}</code>
