@@ -44,8 +44,12 @@ func (p *player) see(event protocol.Frame) {
 		o.hasWaited = true
 	case protocol.Error:
 		o.events, o.hasWaited = append(o.events, e), o.hasWaited || len(e.Cycle) > 0
-	case protocol.Result, protocol.Echo:
+	case protocol.Result:
 		o.events = append(o.events, e)
+	case protocol.Echo:
+		if !e.IsTiming {
+			o.events = append(o.events, e)
+		}
 	}
 }
 

@@ -19,8 +19,15 @@ var (
 
 // IsScript reports whether the text is SQL with the labels of two sessions or more.
 func IsScript(text string) bool {
-	first := ""
+	first, isWord := "", map[string]bool{}
+	for _, word := range OuterWords(text) {
+		isWord[word.Text] = true
+	}
 	for _, comment := range commentsIn(text) {
+		// A comment about the table t1 is no label.
+		if name := strings.ToLower(comment.session); isWord[name] && strings.Contains(text[comment.start:comment.end], name) {
+			continue
+		}
 		if first = cmp.Or(first, comment.session); comment.session != first {
 			return true
 		}

@@ -101,9 +101,12 @@ func isOpenAfter(isOpen bool, step Step) bool {
 
 func exchangesIn(file Window) (exchanges []exchange) {
 	window, margin, isReading := file.Name, "", false
+	isKnown := map[string]bool{}
 	for i, line := range strings.Split(file.Text, "\n") {
-		if match := firstPrompt.FindStringSubmatch(line); match != nil && (match[1] == margin && isReading || IsPrompt(line)) {
-			margin, isReading = match[1], true
+		// A line of SQL may start like a prompt, as name=> 1 does.
+		match := firstPrompt.FindStringSubmatch(line)
+		if match != nil && (IsPrompt(line) || match[1] == margin && (isKnown[match[2]] || !strings.Contains(match[0], "=>"))) {
+			margin, isReading, isKnown[match[2]] = match[1], true, true
 			exchanges = append(exchanges, exchange{Place{file.Name, i + 1}, window, match[2], match[3] != "", nil})
 			line = line[len(match[0]):]
 		} else {

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"lockstep/server/format/capture"
 )
 
 // Format is a value of log_destination.
@@ -47,12 +49,14 @@ var csvStart = regexp.MustCompile(`^"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[.\d]* [^,\s
 
 // FormatOf gives the format of which this line starts an entry, or nothing.
 func FormatOf(line string) Format {
-	switch prefix, _, _, isEntry := cutSeverity(line); {
+	switch prefix, severity, _, isEntry := cutSeverity(line); {
 	case strings.HasPrefix(line, "{") && strings.Contains(line, `"error_severity"`):
 		return JSON
 	case csvStart.MatchString(line):
 		return CSV
-	case isEntry && !strings.HasPrefix(strings.TrimSpace(line), "--") && (timestamp.MatchString(prefix) || pidIn(prefix) > 0):
+	case !isEntry || strings.Contains(prefix, "'") || strings.Contains(prefix, "-- ") || strings.Contains(prefix, "/*"):
+		// SQL may quote an entry.
+	case timestamp.MatchString(prefix), pidIn(prefix) > 0 && strings.Contains(line, severity+":  "):
 		return Stderr
 	}
 	return ""
@@ -68,24 +72,34 @@ type entries struct {
 }
 
 func (to *entries) eachLine(from io.Reader, take func(line []byte) error) error {
-	lines := bufio.NewScanner(from)
-	lines.Buffer(make([]byte, 64<<10), maxEntryBytes)
-	for to.line = 1; lines.Scan(); to.line++ {
-		if err := take(lines.Bytes()); err != nil {
+	// A bufio.Scanner would search a long line from its start after each read.
+	lines := bufio.NewReaderSize(from, 64<<10)
+	var line []byte
+	for to.line = 1; ; {
+		piece, hasMore, err := lines.ReadLine()
+		line = append(line, piece...)
+		switch {
+		case errors.Is(err, io.EOF):
+			return take(line)
+		case err != nil:
+			return err
+		case len(line) > maxEntryBytes:
+			return errLongEntry
+		case hasMore:
+			continue
+		}
+		if err := take(line); err != nil {
 			return err
 		}
+		line, to.line = line[:0], to.line+1
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errLongEntry
-	}
-	return lines.Err()
 }
 
 func (to *entries) readJSON(from io.Reader) error {
 	return to.eachLine(from, func(line []byte) error {
 		if e := (entry{line: to.line}); json.Unmarshal(line, &e) == nil {
 			to.take(&e)
-		} else if strings.TrimSpace(string(line)) != "" {
+		} else if strings.TrimSpace(string(line)) != "" && !capture.IsFileHeading(string(line)) {
 			to.skip(to.line)
 		}
 		return nil
@@ -126,7 +140,9 @@ func (to *entries) readCSV(from io.Reader) error {
 		}
 		to.line, _ = records.FieldPos(0)
 		if len(record) <= csvQuery {
-			to.skip(to.line)
+			if !capture.IsFileHeading(record[0]) {
+				to.skip(to.line)
+			}
 			continue
 		}
 		pid, _ := strconv.Atoi(record[csvPID])
