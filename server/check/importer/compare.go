@@ -27,7 +27,9 @@ var (
 	report    = regexp.MustCompile(`^(DETAIL|HINT|CONTEXT|QUERY|LOCATION|LINE \d+|[A-Z]+ NAME|NOTICE|WARNING|INFO):`)
 	errorLine = regexp.MustCompile(`^((?:ERROR|FATAL): +)(?:[0-9A-Z]{5}: )?(.*)`)
 	tagLine   = regexp.MustCompile(`^[A-Z]+( [A-Z]+)*( \d+)*\s*$`)
-	ruleLine  = regexp.MustCompile(`^-+(\+-+)*\s*$`)
+	// remark is a line such as (blocks), or a sentence that leads to the next prompt.
+	remark   = regexp.MustCompile(`(?i)^[(\[<.][^|]*(wait|block|hang)|^\pL+,? [^|]*:$`)
+	ruleLine = regexp.MustCompile(`^-+(\+-+)*\s*$`)
 )
 
 // resultsIn keeps of a transcript's output what is compared: results, and errors without their codes.
@@ -42,12 +44,17 @@ func resultsIn(shown []string) (lines []string) {
 			isInReport = true
 		case strings.TrimSpace(line) == "":
 			isInReport = false
-		case aside.MatchString(line), isInReport && !isHeader && !tagLine.MatchString(line):
+		case aside.MatchString(line), remark.MatchString(line) && !hasBodyAfter(shown, i), isInReport && !isHeader && !tagLine.MatchString(line):
 		default:
 			lines, isInReport = append(lines, line), false
 		}
 	}
 	return lines
+}
+
+// hasBodyAfter tells a heading of \d, such as "Check constraints:", from a remark.
+func hasBodyAfter(lines []string, at int) bool {
+	return at+1 < len(lines) && strings.HasPrefix(lines[at+1], "    ")
 }
 
 func (o *outcome) failure() protocol.Error {
@@ -60,14 +67,14 @@ func (o *outcome) failure() protocol.Error {
 }
 
 // printed is what psql would show of the events, by default.
-func (o *outcome) printed() []transcript.Line {
-	events := slices.Clone(o.events)
+func printed(parts ...[]protocol.Frame) transcript.Output {
+	events := slices.Concat(parts...)
 	for i, event := range events {
 		if failure, isError := event.(protocol.Error); isError {
 			events[i] = protocol.Error{Report: protocol.Report{Severity: failure.Severity, Message: failure.Message}}
 		}
 	}
-	return transcript.Print(events)
+	return transcript.Output{{Lines: transcript.Print(events)}}
 }
 
 // difference says how the step went otherwise than in its source, or nothing.
@@ -75,9 +82,9 @@ func (o *outcome) difference(kind capture.Kind) string {
 	here := o.failure().Message
 	switch {
 	case kind == capture.Transcript && !o.SharesOutput:
-		shown, printed := resultsIn(o.Shown), o.printed()
-		if !(transcript.Output{{Lines: printed}}).Matches(shown) {
-			there, here := contrast(shown, strings.Split(transcript.Text(printed), "\n"))
+		shown := resultsIn(o.Shown)
+		if !printed(o.events).Matches(shown) && (o.File != "" || !printed(o.events, o.woken).Matches(shown)) {
+			there, here := contrast(shown, strings.Split(printed(o.events).String(), "\n"))
 			return fmt.Sprintf("gives %s here, and %s in the transcript", here, there)
 		}
 	case kind == capture.Log && here != "" && o.Error == "":

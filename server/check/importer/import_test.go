@@ -33,6 +33,11 @@ func TestWhatIsImported(t *testing.T) {
 			want: []string{"B (process 4101) waited for A (process 4102)", "What A ran earlier", "The value of $1 and $2", "log_statement"}},
 		"a timeout that the log does not set": {text: lockWait, setup: "CREATE TABLE t ();",
 			want: []string{"fails otherwise here", "A> BEGIN \\;\n   LOCK t;", "-- B waits for A", `B> \cancel`, "A> COMMIT;"}},
+		"output under the step that woke it": {
+			text: "a=# BEGIN; LOCK t;\nBEGIN\nLOCK TABLE\nIn the other window:\nb=# DELETE FROM t;\n(blocks)\na=*# END;\nCOMMIT\nDELETE 0\n", setup: "CREATE TABLE t ();",
+			want: []string{"is the same here", "-- b waits for a"}},
+		"a window that is left waiting": {text: "b=# TABLE t;\na=# BEGIN;\nBEGIN\na=*# LOCK t;\nLOCK TABLE\n", setup: "CREATE TABLE t ();",
+			want: []string{"The order here gives the output", "a> LOCK t;", "-- b waits for a", `b> \cancel`}},
 		"other output": {text: "db=> SELECT 1 AS n;\n n\n---\n 2\n(1 row)\n", want: []string{"differs at line 1", "gives “1” here, and “2” in the transcript"}},
 		"a step of a session that waits": {text: "SELECT pg_advisory_lock(1); -- T1, blocks\nSELECT pg_advisory_lock(1); -- T2\nSELECT 2; -- T2\n\\q -- T1",
 			want: []string{"T2 still waits when its step at line 3 is due", "differs at line 1", "does not wait here", `T1> \q`, "T2> SELECT 2;"}},

@@ -29,8 +29,10 @@ type player struct {
 type outcome struct {
 	capture.Step
 	// index is its place in the order that was asked for.
-	index     int
-	events    []protocol.Frame
+	index  int
+	events []protocol.Frame
+	// woken is what other sessions gave during the step. One file for all windows may show that under it.
+	woken     []protocol.Frame
 	hasWaited bool
 }
 
@@ -39,17 +41,23 @@ func (p *player) see(event protocol.Frame) {
 	if !hasOrigin || p.latest[own.From().Session] == nil {
 		return
 	}
-	switch o := p.latest[own.From().Session]; e := event.(type) {
+	o, isOutput := p.latest[own.From().Session], false
+	switch e := event.(type) {
 	case protocol.Waiting:
 		o.hasWaited = true
 	case protocol.Error:
-		o.events, o.hasWaited = append(o.events, e), o.hasWaited || len(e.Cycle) > 0
+		isOutput, o.hasWaited = true, o.hasWaited || len(e.Cycle) > 0
 	case protocol.Result:
-		o.events = append(o.events, e)
+		isOutput = true
 	case protocol.Echo:
-		if !e.IsTiming {
-			o.events = append(o.events, e)
-		}
+		isOutput = !e.IsTiming
+	}
+	if !isOutput {
+		return
+	}
+	o.events = append(o.events, event)
+	if current := p.latest[p.sent[len(p.sent)-1].Session]; current != nil && current != o {
+		current.woken = append(current.woken, event)
 	}
 }
 

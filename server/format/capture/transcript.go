@@ -84,9 +84,32 @@ func ReadTranscript(windows []Window) (*Capture, *Fault) {
 	if len(c.Steps) == 0 {
 		return nil, FaultAt(Place{Line: 1}, "no prompt has a whole statement after it; a statement ends with a semicolon")
 	}
+	c.markUnanswered()
 	changes := slices.CompactFunc(slices.Clone(c.Steps), func(a, b Step) bool { return a.Session == b.Session })
 	c.IsOrderOpen = len(c.Sessions) > 1 && len(changes) == len(c.Sessions)
 	return c, nil
+}
+
+// markUnanswered takes a window to be waiting if it ends in a statement with no output, where all others have some.
+func (c *Capture) markUnanswered() {
+	last := map[string]int{}
+	for i, step := range c.Steps {
+		last[step.Session] = i
+	}
+	var unanswered []int
+	for i, step := range c.Steps {
+		isSilent := strings.TrimSpace(strings.Join(step.Shown, "")) == "" && !step.SharesOutput && !step.GivesUp
+		switch {
+		case !isSilent || strings.Contains(step.SQL, `\`) || script.WordsOf(step.SQL).StartWith("commit", "end", "rollback"):
+		case last[step.Session] != i:
+			return
+		default:
+			unanswered = append(unanswered, i)
+		}
+	}
+	for _, i := range unanswered {
+		c.Steps[i].Waits = len(unanswered) < len(c.Sessions)
+	}
 }
 
 // isOpenAfter is true only if the session is sure to be in a transaction.
@@ -155,61 +178,4 @@ func (n sessionNames) of(e exchange) string {
 	}
 	n[key], n["\n"+name] = name, name // no key has a line end, so these mark the names that are taken
 	return name
-}
-
-// stepsOf gives several steps for lines that were pasted at one prompt, whose output follows them all.
-func (c *Capture) stepsOf(e exchange, session string) (steps []Step) {
-	if typed := strings.TrimSpace(e.lines[0]); typed == "" || strings.HasPrefix(typed, "--") || typed == "^C" {
-		if len(e.lines) == 1 || !startsStatement(e.lines[1]) {
-			return nil
-		}
-	}
-	rest, place := strings.Join(e.lines, "\n"), e.Place
-	if word := strings.TrimRight(strings.TrimSpace(e.lines[0]), ";"); word == "exit" || word == "quit" {
-		rest = `\q`
-	}
-	for len(steps) <= MaxSteps {
-		input, end, fault := script.Scan(rest, func(string) bool { return false })
-		if fault != nil {
-			if len(steps) == 0 {
-				cause, _, _ := strings.Cut(fault.Message, ";")
-				c.leaveOut(place, cause)
-			}
-			break
-		}
-		step := Step{Place: place, Session: session, SQL: input.Complete, SharesOutput: true}
-		if input.Is(script.Connect) {
-			step.SQL = `\connect`
-			c.Note(`A scenario has one database, so \connect stays in it.`)
-		}
-		steps = append(steps, step)
-		after := strings.TrimLeft(rest[end:], "\n")
-		place.Line += strings.Count(rest[:len(rest)-len(after)], "\n")
-		rest = after
-		if next, _, _ := strings.Cut(rest, "\n"); !startsStatement(next) {
-			break
-		}
-	}
-	if len(steps) == 0 {
-		return nil
-	}
-	last := &steps[len(steps)-1]
-	last.SharesOutput, last.Shown = false, strings.Split(rest, "\n")
-	if IsGivingUp(rest) {
-		steps = append(steps, Step{Place: place, Session: session, GivesUp: true})
-	}
-	return steps
-}
-
-func startsStatement(line string) bool {
-	return startsSQL.MatchString(line) && !strings.HasPrefix(line, " ") && !commandTag.MatchString(line) && !strings.HasPrefix(line, "Table ")
-}
-
-// leaveOut names the first few.
-func (c *Capture) leaveOut(place Place, cause string) {
-	if len(c.Notes) < 20 {
-		c.Note("What was typed at %s is left out: %s.", place, cause)
-	} else {
-		c.Note("More of what was typed is left out.")
-	}
 }

@@ -103,6 +103,10 @@ func (in *incident) statements(c *capture.Capture) (all []sent) {
 		// One that holds only a session's lock is in no transaction, and its latest statement is beside the point.
 		isIdle := len(keys) == len(in.waits) && slices.ContainsFunc(m.before, takesKey) && len(m.statements) == 1 && !m.statements[0].waits
 		add(m.statements, func(_ advisoryCall, isAdvisory bool) bool { return isAdvisory || !isIdle })
+		isBlocker := slices.ContainsFunc(in.waits, func(w wait) bool { return slices.Contains(w.blockers, m.pid) })
+		if isBlocker && keys == nil && len(m.statements) == 1 && m.statements[0].isLogged && !m.isOpen {
+			c.Note("The log shows no BEGIN for process %d, so only one statement of it is taken. log_statement = 'mod' logs none.", m.pid)
+		}
 		add(m.after, func(call advisoryCall, _ bool) bool { return call.mayBeAbout(keys) })
 	}
 	return all
