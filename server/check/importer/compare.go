@@ -37,7 +37,7 @@ func resultsIn(shown []string) (lines []string) {
 	isInReport := false
 	for i, line := range shown {
 		isHeader := i+1 < len(shown) && ruleLine.MatchString(shown[i+1])
-		switch line = strings.ReplaceAll(line, "\u00a0", " "); {
+		switch {
 		case errorLine.MatchString(line):
 			lines, isInReport = append(lines, errorLine.ReplaceAllString(line, "$1$2")), true
 		case report.MatchString(line):

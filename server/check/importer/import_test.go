@@ -58,6 +58,7 @@ func TestTheStepsOfTranscriptsAndScripts(t *testing.T) {
 		"-- Session 1\ndb=# BEGIN;\nBEGIN\nTerminal 2:\ndb=# TABLE t;\n-- session 1\ndb=*# END;\ndb=#":                    "S1> BEGIN;\nS2> TABLE t;\nS1> END;",
 		"    ann@db=# BEGIN;\n    UPDATE t\n    SET n = 1;\n    BEGIN\n    UPDATE 1\n    B db=# \\dt":                     "ann_db> BEGIN;\nann_db> UPDATE t\nSET n = 1;\nB_db> \\dt",
 		"db=# SELECT f(\na=> 1);\ndb=# SELECT 2;\n^CCancel request sent\nERROR:  canceling statement due to user request": "db> SELECT f(\na=> 1);\ndb> SELECT 2;\ndb> (gives up)",
+		"\x1b[1;32mdb=#\x1b[0m\u00a0SELECT\u00a0'\u00a0';":                                                                "db> SELECT '\u00a0';",
 		"==> a.txt <==\ndb=# TABLE t;\n==> b.txt <==\ndb=# TABLE u;":                                                      "a> TABLE t;\nb> TABLE u;",
 		"-- T1\nBEGIN;\nSELECT '-- T3';\n\n-- Session 2: the reader\nTABLE t":                                             "T1> BEGIN;\nT1> SELECT '-- T3';\nS2> TABLE t;",
 		"UPDATE t -- t1\nSET n = 1;\nTABLE t; -- T2. Shows 1\nTABLE t; -- either":                                         "T1> UPDATE t\nSET n = 1;\nT2> TABLE t; -- Shows 1\nother> TABLE t; -- either",
@@ -75,7 +76,7 @@ func TestAFileMayBeSavedInAnyWay(t *testing.T) {
 		clean := sample(name)
 		windows := strings.ReplaceAll(clean, "\n", "\r\n")
 		wide := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows))
-		for _, text := range []string{"\ufeff" + windows, wide, strings.TrimSpace(clean)} {
+		for _, text := range []string{"\ufeff" + windows, wide, strings.TrimSpace(clean), strings.Replace(clean, " ", "\u00a0", 5)} {
 			if got, want := stepsOf(must(read(0, text))), stepsOf(must(read(0, clean))); got != want {
 				t.Errorf("%s gives\n%s\nwant\n%s", name, got, want)
 			}

@@ -60,7 +60,8 @@ func (j *Job) findOrder(ctx context.Context, verifier verify.Verifier) ([]captur
 		queue = queue[:min(len(queue), 4*maxOrders)]
 	}
 	if best.differences == 0 {
-		j.Note("The transcript does not say in which order the windows took turns. The order here gives the output that they show; others may too.")
+		j.Note("The transcript does not say in which order the windows took turns. " +
+			"The order here gives the output that they show; others may too.")
 	} else {
 		j.Note("The transcript does not say in which order the windows took turns, and none of the %d that were tried "+
 			"gives all the output that they show. The order here came closest. To set it, put the steps in one file, in order.", len(tried))

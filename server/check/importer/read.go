@@ -3,9 +3,7 @@
 package importer
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -56,7 +54,7 @@ func recognize(start []byte) (capture.Kind, serverlog.Format) {
 	if _, fault := spec.Parse(start); fault == nil {
 		return capture.Spec, ""
 	}
-	text := spec.Decode(start)
+	text := capture.Plain(spec.Decode(start))
 	// Whichever shows first decides, since each of these can quote the others.
 	for line := range strings.SplitSeq(text, "\n") {
 		if unindented := strings.TrimLeft(line, " >"); strings.HasPrefix(unindented, "```") || strings.HasPrefix(unindented, "~~~") {
@@ -95,9 +93,8 @@ func Read(files []File, incident int) (Source, error) {
 		if len(files) > 1 {
 			place.File = file.Name
 		}
-		buffered := bufio.NewReaderSize(file, scenario.MaxFileBytes+1)
-		start, err := buffered.Peek(scenario.MaxFileBytes + 1)
-		if err != nil && !errors.Is(err, io.EOF) {
+		start, err := io.ReadAll(io.LimitReader(file, scenario.MaxFileBytes+1))
+		if err != nil {
 			return source, err
 		}
 		kind, format := recognize(start)
@@ -110,16 +107,19 @@ func Read(files []File, incident int) (Source, error) {
 			return source, capture.FaultAt(place, "this %s cannot be imported with a %s; "+
 				"several files must be the windows of a transcript, or the parts of a log", kind, source.Kind)
 		}
-		switch source.Kind = kind; {
-		case kind == "":
+		switch source.Kind = kind; kind {
+		case "":
 			return source, unknown(place, start)
-		case kind == capture.Spec:
+		case capture.Spec:
 			var fault *spec.Fault
 			if source.Spec, fault = spec.Parse(start); fault != nil {
 				return source, fault
 			}
-		case kind == capture.Log:
-			if room.R = buffered; total <= MaxLogBytes {
+		case capture.Log:
+			if bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n")) {
+				return source, capture.FaultAt(place, "the lines of this log end in CR alone; save it with LF or CRLF")
+			}
+			if room.R = io.MultiReader(bytes.NewReader(start), file); total <= MaxLogBytes {
 				err = source.log.Read(place.File, format, transform.NewReader(room, unicode.BOMOverride(transform.Nop)))
 			}
 			if total > MaxLogBytes || room.N == 0 {
@@ -132,7 +132,7 @@ func Read(files []File, incident int) (Source, error) {
 			if fault != nil {
 				return source, fault
 			}
-			windows = append(windows, capture.Window{Name: file.Name, Text: text})
+			windows = append(windows, capture.Window{Name: file.Name, Text: capture.Plain(text)})
 		}
 	}
 	var fault *capture.Fault

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/format/script"
@@ -138,4 +139,23 @@ func OuterWords(sql string) (outer script.Words) {
 		}
 	}
 	return outer
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[?\d;]*[a-zA-Z]`)
+
+// Plain takes out what comes with text from a terminal or a web page: colour codes, and no-break spaces outside a line's quotes.
+func Plain(text string) string {
+	if !strings.ContainsAny(text, "\x1b\u00a0") {
+		return text
+	}
+	var plain strings.Builder
+	isQuoted := false
+	for _, r := range colourCode.ReplaceAllString(text, "") {
+		isQuoted = r != '\n' && isQuoted != (r == '\'')
+		if r == '\u00a0' && !isQuoted {
+			r = ' '
+		}
+		plain.WriteRune(r)
+	}
+	return plain.String()
 }

@@ -49,7 +49,7 @@ func commentsIn(text string) (labels []labelComment) {
 			comment := strings.TrimLeft(line, " \t")
 			start := at + len(line) - len(comment)
 			comment = strings.TrimRight(comment, " \t\n")
-			if match := label.FindStringSubmatch(strings.ReplaceAll(comment, "\u00a0", " ")); match != nil {
+			if match := label.FindStringSubmatch(comment); match != nil {
 				labels = append(labels, labelComment{start, start + len(comment), sessionOf(match[1] + match[2]), match[3]})
 			}
 			at += len(line)
@@ -89,8 +89,10 @@ func ReadScript(text string) (*Capture, *Fault) {
 			if step.Session != "" && step.Session != found.session {
 				return nil, FaultAt(step.Place, "this statement is labelled both %s and %s; end each with a semicolon", step.Session, found.session)
 			}
+			if step.Session == "" {
+				step.SQL = withoutLabel(step.SQL, text[found.start:found.end], found.remark)
+			}
 			step.Session, step.Waits = found.session, saysItWaits.MatchString(found.remark)
-			step.SQL = withoutLabel(step.SQL, text[found.start:found.end], found.remark)
 		}
 		step.Session = cmp.Or(step.Session, heading)
 		if step.Session == "" && len(c.Steps) == 0 {

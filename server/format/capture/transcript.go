@@ -14,7 +14,7 @@ import (
 const (
 	// promptName is the database, perhaps with a user, a host or one more word before it.
 	promptName = `(?:[\pL\d_\[(][\pL\d_.@:/\[\]()-]{0,63} )?[\pL\d_\[(][\pL\d_.@:/\[\]()-]{0,127}`
-	afterSign  = `[#>](?:[ \x{a0}]|$)`
+	afterSign  = `[#>](?: |$)`
 	verbs      = `select|insert|update|delete|merge|with|values|table|begin|start|commit|end|rollback|abort|savepoint|release|prepare|` +
 		`execute|set|reset|show|lock|create|alter|drop|truncate|vacuum|analyze|explain|do|call|declare|fetch|listen|notify|grant`
 )
@@ -173,7 +173,7 @@ func (n sessionNames) of(e exchange) string {
 	}
 	base := fmt.Sprintf("%.40s", cmp.Or(strings.Trim(notInName.ReplaceAllString(wanted, "_"), "_"), "session"))
 	name := base
-	for count := 2; n["\n"+name] != ""; count++ {
+	for count := len(n)/2 + 1; n["\n"+name] != ""; count++ {
 		name = fmt.Sprintf("%s_%d", base, count)
 	}
 	n[key], n["\n"+name] = name, name // no key has a line end, so these mark the names that are taken

@@ -67,7 +67,8 @@ func (l *Log) addNotes(c *capture.Capture) {
 		c.Note("Some lines are no entries, and were passed over: %d in all, from %s on.", l.unread, l.firstUnread)
 	}
 	if l.hasForgotten {
-		c.Note("The log has so many sessions at once that some were dropped, so the start of a transaction may be missing. Import a shorter part.")
+		c.Note("The log has so many sessions at once that some were dropped, so the start of a transaction may be missing. " +
+			"Import a shorter part.")
 	}
 	if l.lacksPIDs {
 		c.Note("Some statements of the log name no process, and were passed over. log_line_prefix needs %%p.")

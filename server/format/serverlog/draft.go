@@ -37,7 +37,8 @@ func (in *incident) sketch(c *capture.Capture, names map[int]string) {
 		hasPast := slices.ContainsFunc(c.Steps, func(s capture.Step) bool { return s.Session == session.Name && !s.Waits && !s.GivesUp })
 		if waiters != nil && !hasPast {
 			waiting := strings.Join(waiters, " and ")
-			missing = append(missing, fmt.Sprintf("What %s ran earlier in its transaction, which took the lock wanted by %s.", session.Name, waiting))
+			const earlier = "What %s ran earlier in its transaction, which took the lock wanted by %s."
+			missing = append(missing, fmt.Sprintf(earlier, session.Name, waiting))
 			opening = append(opening, capture.Step{Session: session.Name, SQL: "BEGIN; -- missing: what then took the lock wanted by " + waiting})
 		}
 	}

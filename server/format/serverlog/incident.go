@@ -242,7 +242,7 @@ func (s *session) offerRelease(next *statement) {
 }
 
 func (in *incident) headline(first wait) string {
-	text := in.Place.String()
+	text := fmt.Sprint(in.Place)
 	if at, _ := timeIn(in.stamp); !at.IsZero() {
 		text += ", " + at.Format(time.DateTime)
 	}

@@ -42,6 +42,8 @@ type statement struct {
 	// failure is its error's message.
 	failure string
 	waits   bool
+	// took is the advisory lock of one that is kept for that.
+	took *advisoryCall
 	// isAdded marks what was no statement: a BEGIN that the log implies, a disconnect, or the end of a wait.
 	isAdded, givesUp bool
 }
@@ -147,17 +149,14 @@ func (s *session) keepIfLasting(past *statement) {
 	case words.StartWith("discard all"):
 		s.lasting = nil
 	case isAdvisory && call.releasesAll:
-		forget(func(kept *statement) bool { _, is := advisoryCallIn(kept); return is })
+		forget(func(kept *statement) bool { return kept.took != nil })
 	case isAdvisory && call.releases:
-		taken := slices.IndexFunc(s.lasting, func(kept *statement) bool {
-			other, is := advisoryCallIn(kept)
-			return is && other.key == call.key
-		})
+		taken := slices.IndexFunc(s.lasting, func(kept *statement) bool { return kept.took != nil && kept.took.key == call.key })
 		if taken >= 0 {
 			s.lasting = slices.Delete(s.lasting, taken, taken+1)
 		}
 	case isAdvisory:
-		s.lasting = append(s.lasting, past)
+		past.took, s.lasting = &call, append(s.lasting, past)
 	case words.StartWith("set local", "set transaction", "set constraints", "prepare transaction", "set application_name"):
 		return
 	case words.StartWith("set", "reset", "prepare"):

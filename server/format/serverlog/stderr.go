@@ -105,6 +105,13 @@ func (to *entries) readStderr(from io.Reader) error {
 	}
 	err := to.eachLine(from, func(bytes []byte) error {
 		line := string(bytes)
+		// The server writes no such space of its own, so one outside the statement comes of a copy from a web page.
+		if at := strings.Index(line, "\u00a0"); at >= 0 {
+			plain := strings.ReplaceAll(line, "\u00a0", " ")
+			if prefix, severity, _, found := cutSeverity(plain); found && at <= len(prefix)+len(severity)+len(": ") {
+				line = plain
+			}
+		}
 		prefix, severity, rest, found := cutSeverity(line)
 		if !found {
 			if field != nil && line != "" && !capture.IsFileHeading(line) {

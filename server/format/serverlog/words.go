@@ -50,7 +50,8 @@ func (in *incident) inWords(names map[int]string) []string {
 				blockers += " and " + who(pid)
 			}
 		}
-		text := fmt.Sprintf("%s waited for %s: it wanted %s (%s).", who(w.pid), blockers, meaningOf(w.lock), strings.TrimSpace(w.lock+" "+w.context))
+		lock := strings.TrimSpace(w.lock + " " + w.context)
+		text := fmt.Sprintf("%s waited for %s: it wanted %s (%s).", who(w.pid), blockers, meaningOf(w.lock), lock)
 		if w.statement != nil {
 			sql, _ := w.statement.filled()
 			text += " It was running “" + scenario.Abridged(sql) + "”."
