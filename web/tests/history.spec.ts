@@ -103,7 +103,7 @@ test("after a dropped socket, a replay lets a timeout end as it did before", asy
 
 test("when the sandbox dies the page says so, and can go on", async ({ page, learner }) => {
   await learner.open("/s/lock", 4);
-  await learner.run("A", "SELECT pg_backend_pid() AS backend");
+  await learner.run("A", "SELECT pg_backend_pid() + 0 AS backend");
   const backend = await learner.row(5).locator(".value").innerText();
   const postmaster = Number(execFileSync("ps", ["-o", "ppid=", "-p", backend], { encoding: "utf8" }));
   expect(postmaster).toBeGreaterThan(1);
