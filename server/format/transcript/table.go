@@ -2,8 +2,8 @@ package transcript
 
 import (
 	"fmt"
-	"regexp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
