@@ -127,6 +127,19 @@ func TestACopyAndAReplayLeaveRunningWhatWasLeftRunning(t *testing.T) {
 	}
 }
 
+func TestAStatementLeftRunningAnswersBeforeTheOneThatItWakes(t *testing.T) {
+	c := serve(t, counter)
+	c.settle("B", "SELECT 1")
+	c.settle("A", "SELECT pg_advisory_lock(1)")
+	// The last sleep stands for the moment between a backend's release and its answer.
+	c.send("A", "SELECT pg_sleep(3), pg_advisory_unlock(1), pg_sleep(0.005)")
+	c.send("B", "SELECT pg_advisory_lock(1)")
+	until[protocol.Waiting](c)
+	if first, second := until[protocol.Result](c), until[protocol.Result](c); first.Session != "A" || second.Session != "B" {
+		t.Errorf("%s answered before %s", first.Session, second.Session)
+	}
+}
+
 func TestACopyKeepsTheFatalOfAnIdleTimeout(t *testing.T) {
 	c := serve(t, "")
 	c.settle("A", "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '500ms';")

@@ -128,6 +128,11 @@ type Error struct {
 	Cycle []string `json:"cycle,omitempty"`
 }
 
+// IsCutShort is true of a lock timeout, a cancelled statement, a terminated backend and a transaction timeout.
+func (e Error) IsCutShort() bool {
+	return e.Code == "55P03" || e.Code == "57014" || e.Code == "57P01" || e.Code == "25P04"
+}
+
 // Notice is a message that fails nothing.
 type Notice struct {
 	Report

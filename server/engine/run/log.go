@@ -98,9 +98,6 @@ func (l *log) beginEntry(move protocol.Move, input script.Input, lane *psql.Lane
 	}
 }
 
-// cutShortCodes are those of a lock timeout, a cancelled statement, a terminated backend and a transaction timeout.
-var cutShortCodes = []string{"55P03", "57014", "57P01", "25P04"}
-
 func (r *Run) noteEvent(event protocol.Frame) {
 	if own, hasOrigin := event.(interface{ From() protocol.Origin }); hasOrigin && len(r.entries) > 0 {
 		r.last().stirredOthers = r.last().stirredOthers || own.From().Session != r.last().Session
@@ -118,7 +115,7 @@ func (r *Run) noteEvent(event protocol.Frame) {
 		at := slices.Index(r.endings, ending{session: e.Session})
 		if e.Turn == 0 {
 			r.endings = append(r.endings, ending{session: e.Session, isDisconnect: true, isOwn: true})
-		} else if at >= 0 && slices.Contains(cutShortCodes, e.Code) {
+		} else if at >= 0 && e.IsCutShort() {
 			r.endings[at].isOwn = true
 		}
 	}

@@ -15,9 +15,11 @@ import (
 // Receive hands the lanes what their backends have said, and reports whether there was anything.
 func (s *Stage) Receive(ctx context.Context) (bool, error) {
 	deliveries := s.inbox.Take()
+	for _, blocker := range s.releasers(deliveries) {
+		deliveries = s.hearFirst(ctx, blocker, deliveries)
+	}
 	for _, delivery := range deliveries {
-		at := slices.IndexFunc(s.sessions, func(session *Session) bool { return session.conn == delivery.From })
-		session := s.sessions[at]
+		session := s.senderOf(delivery)
 		if _, isClosed := delivery.Message.(wire.Closed); !isClosed && session.request != nil && session.request.isCut {
 			continue
 		}
@@ -26,6 +28,10 @@ func (s *Stage) Receive(ctx context.Context) (bool, error) {
 		}
 	}
 	return len(deliveries) > 0, nil
+}
+
+func (s *Stage) senderOf(delivery wire.Delivery) *Session {
+	return s.sessions[slices.IndexFunc(s.sessions, func(session *Session) bool { return session.conn == delivery.From })]
 }
 
 func (s *Session) receive(ctx context.Context, message wire.Message) error {
