@@ -58,7 +58,7 @@ func (d *restore) send(ctx context.Context, query scenario.Query, words script.W
 		if isGuarded {
 			_, _ = r.Query(ctx, "ROLLBACK TO lockstep_dump") // if it fails, the transaction stays aborted
 		}
-		if r.side.transaction != 'E' && d.passOver(ctx, outerWords(query.SQL, words), refusal.Code) {
+		if r.side.transaction != 'E' && d.passOver(ctx, statement{words.Outer(), query.SQL}, refusal.Code) {
 			err = nil
 		}
 	}
@@ -69,7 +69,8 @@ func (d *restore) send(ctx context.Context, query scenario.Query, words script.W
 		d.hasCreated = true
 	}
 	if d.lacksOwners && words.StartWith("alter table") && words.Mention("enable row level security") {
-		d.note("row security for the sessions, which as owners are exempt unless it is forced", outerWords(query.SQL, words).nameAfter("."))
+		table := statement{words.Outer(), query.SQL}.nameAfter(".")
+		d.note("row security for the sessions, which as owners are exempt unless it is forced", table)
 	}
 	return err
 }

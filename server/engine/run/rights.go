@@ -15,16 +15,6 @@ type statement struct {
 	sql string
 }
 
-func outerWords(sql string, words script.Words) statement {
-	s, end := statement{sql: sql}, 0
-	for _, word := range words {
-		if word.End > end {
-			s.Words, end = append(s.Words, word), word.End
-		}
-	}
-	return s
-}
-
 // name is a word as PostgreSQL reads a name: in lower case unless it is quoted.
 func (s statement) name(i int) string {
 	written := s.sql[s.Words[i].Start:s.Words[i].End]

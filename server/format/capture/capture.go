@@ -130,17 +130,6 @@ func InTransactionAfter(was bool, statement script.Words) bool {
 	return was
 }
 
-// OuterWords are the words of some SQL, less those inside quotes.
-func OuterWords(sql string) (outer script.Words) {
-	end := 0
-	for _, word := range script.WordsOf(sql) {
-		if word.End > end {
-			outer, end = append(outer, word), word.End
-		}
-	}
-	return outer
-}
-
 var colourCode = regexp.MustCompile(`\x1b\[[?\d;]*[a-zA-Z]`)
 
 // Plain takes out what comes with text from a terminal or a web page: colour codes, and no-break spaces outside a line's quotes.

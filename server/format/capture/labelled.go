@@ -20,7 +20,7 @@ var (
 // IsScript reports whether the text is SQL with the labels of two sessions or more.
 func IsScript(text string) bool {
 	first, isWord := "", map[string]bool{}
-	for _, word := range OuterWords(text) {
+	for _, word := range script.WordsOf(text).Outer() {
 		isWord[word.Text] = true
 	}
 	for _, comment := range commentsIn(text) {
@@ -44,7 +44,7 @@ type labelComment struct {
 // commentsIn finds the labels in the gaps between words, where no quote can hold them.
 func commentsIn(text string) (labels []labelComment) {
 	at := 0
-	for _, word := range append(OuterWords(text), script.Word{Start: len(text)}) {
+	for _, word := range append(script.WordsOf(text).Outer(), script.Word{Start: len(text)}) {
 		for line := range strings.Lines(text[at:word.Start]) {
 			comment := strings.TrimLeft(line, " \t")
 			start := at + len(line) - len(comment)

@@ -22,6 +22,17 @@ const maxQuoteDepth = 4
 // WordsOf reads any text, also one whose quotes are not closed.
 func WordsOf(sql string) Words { return wordsIn(sql, maxQuoteDepth) }
 
+// Outer leaves out the words inside quotes, so that a quoted name or value is one word.
+func (w Words) Outer() (outer Words) {
+	end := 0
+	for _, word := range w {
+		if word.End > end {
+			outer, end = append(outer, word), word.End
+		}
+	}
+	return outer
+}
+
 func wordsIn(sql string, depth int) (words Words) {
 	for at := 0; at < len(sql); {
 		next := tokenAt(sql, at)

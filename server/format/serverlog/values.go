@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lockstep/server/format/capture"
+	"lockstep/server/format/script"
 )
 
 var parameter = regexp.MustCompile(`\$(\d+) = (NULL|'(?:[^']|'')*')`)
@@ -18,7 +18,7 @@ func (s *statement) filled() (sql string, missing []string) {
 	if !strings.Contains(s.sql, "$") {
 		return s.sql, nil
 	}
-	words := capture.OuterWords(s.sql)
+	words := script.WordsOf(s.sql).Outer()
 	if s.parameters == "" && words.StartWith("prepare", "create") {
 		return s.sql, nil
 	}
