@@ -12,7 +12,7 @@ import (
 
 // Op is a message from the client of a run, a search or an import.
 type Op struct {
-	Op string `json:"op" ts:"'step' | 'send' | 'unqueue' | 'reset' | 'load' | 'replay' | 'markdown' | 'explore' | 'stop' | 'import'"`
+	Op string `json:"op" ts:"'step' | 'send' | 'unqueue' | 'reset' | 'load' | 'replay' | 'markdown' | 'explore' | 'stop' | 'import' | 'attach' | 'hold' | 'pass' | 'release'"`
 	// ID comes back in the op's answer.
 	ID      *int   `json:"id,omitempty"`
 	Session string `json:"session,omitempty"`

@@ -2,6 +2,20 @@
 
 import type { Lesson } from "./lesson";
 
+/** Attached answers an attach: how a client logs in to this run. It is for the op's sender alone. */
+export type Attached = {
+  type: "attached";
+  id?: number;
+  /** Host is empty if the port is open on every address of the server. */
+  host: string;
+  port: number;
+  user: string;
+  password: string;
+  database: string;
+  /** IsLocal is true if only the server's own machine can reach the port. */
+  local?: boolean;
+};
+
 /** Beat says only that the connection works. */
 export type Beat = {
   type: "beat";
@@ -79,6 +93,22 @@ export type ClaimVerdict = ClaimResult & {
   /** Stuck and Raced are about a witness that breaks the claim, which may be none of the orders that were sent. */
   stuck?: boolean;
   raced?: boolean;
+};
+
+/** Client is one connection. */
+export type Client = {
+  session: string;
+  held?: boolean;
+  /** Next is the statement that a held client has sent, and PostgreSQL has not yet got. */
+  next?: string;
+};
+
+/** Clients lists the sessions that are connections of a client. */
+export type Clients = {
+  type: "clients";
+  clients: Client[];
+  /** HoldsNew is true if a connection is held from its start. */
+  holds_new?: boolean;
 };
 
 /** Coverage is what a search left out, even one that ran every order. */
@@ -248,7 +278,7 @@ export type Notification = {
 
 /** Op is a message from the client of a run, a search or an import. */
 export type Op = {
-  op: 'step' | 'send' | 'unqueue' | 'reset' | 'load' | 'replay' | 'markdown' | 'explore' | 'stop' | 'import';
+  op: 'step' | 'send' | 'unqueue' | 'reset' | 'load' | 'replay' | 'markdown' | 'explore' | 'stop' | 'import' | 'attach' | 'hold' | 'pass' | 'release';
   /** ID comes back in the op's answer. */
   id?: number;
   session?: string;
@@ -626,9 +656,11 @@ export type You = Person & {
 };
 
 export type Frame =
+  | Attached
   | Beat
   | CaughtUp
   | Checked
+  | Clients
   | Done
   | Echo
   | Error
