@@ -1,9 +1,11 @@
 version: "2"
+run:
+  build-tags: [drivers]
 linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, lll, misspell, nilerr, noctx, unconvert, unparam, usestdlibvars, whitespace]
   exclusions:
     presets: [std-error-handling]
-    paths: [web/node_modules]
+    paths: [node_modules]
     rules:
       - {path: _test\.go, linters: [lll]} # a case in a table is one line
   settings:

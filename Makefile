@@ -1,9 +1,13 @@
 GOLANGCI_LINT ?= golangci-lint
 GENERATED = 'web/*_templ.go' static web/src/generated
 
-.PHONY: test test-browsers check generate fresh lint
+PYTHON_TOOLS = .tools/python/bin
+# JavaScript and Python outside web/.
+PROGRAMS = $(wildcard drivers examples)
 
-# Every test but those of test-browsers, against real PostgreSQL and real Chromium.
+.PHONY: test test-browsers test-drivers check generate fresh lint
+
+# Every test but those of test-browsers and test-drivers, against real PostgreSQL and real Chromium.
 test: web/node_modules
 	go test -race -p 1 -timeout 40m ./...
 	cd web && npm run test:unit
@@ -14,6 +18,11 @@ test: web/node_modules
 test-browsers: web/node_modules
 	@.ci/system-packages browsers
 	cd web && npm run test:browsers
+
+# Real clients and the example workers, through the proxy of the real binary.
+test-drivers: drivers/node_modules $(PYTHON_TOOLS)/python
+	@.ci/system-packages drivers
+	go test -tags drivers -count=1 -timeout 20m ./drivers
 
 # The quick tier: each layer at its own seam, with real PostgreSQL and no browser.
 SEAMS = ./server/format/... ./server/postgres/... ./server/engine/... ./server/site/... ./server/live ./server/room \
@@ -33,10 +42,14 @@ fresh: generate
 		{ git status --short -- $(GENERATED); echo 'Generated files are stale: commit what make generate wrote.'; exit 1; }
 	go mod tidy -diff
 
-lint: web/node_modules
+lint: web/node_modules $(PYTHON_TOOLS)/python
 	$(GOLANGCI_LINT) run
 	GOOS=darwin go vet ./...
 	cd web && npm run lint && npm run typecheck
+	cd web && npx biome check --error-on-warnings --config-path biome.json $(PROGRAMS:%=../%)
+	$(PYTHON_TOOLS)/ruff check --config drivers/ruff.toml $(PROGRAMS)
+	$(PYTHON_TOOLS)/ruff format --check --config drivers/ruff.toml $(PROGRAMS)
+	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy $(PROGRAMS)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -58,6 +71,19 @@ dist:
 
 web/node_modules: web/package-lock.json | system-packages
 	cd web && npm ci
+	touch $@
+
+# The link lets the examples import the same packages.
+drivers/node_modules: drivers/package-lock.json
+	cd drivers && npm ci
+	mkdir -p examples && ln -sfn ../drivers/node_modules examples/node_modules
+	touch $@
+
+# From conda-forge, whose psycopg has a libpq that speaks protocol 3.2.
+$(PYTHON_TOOLS)/python: drivers/python-packages.txt
+	@command -v micromamba >/dev/null || { echo 'Python and its linters are installed with micromamba, which is not on PATH.'; exit 1; }
+	rm -rf .tools/python
+	micromamba create --yes --quiet --prefix '$(CURDIR)/.tools/python' --channel conda-forge $$(cat $<)
 	touch $@
 
 .PHONY: system-packages
