@@ -1,0 +1,17 @@
+// This worker pays 10 into an account. It locks the row as it reads the balance.
+import pg from "pg";
+
+async function deposit(client, account, amount) {
+  await client.query("BEGIN");
+  const { rows } = await client.query("SELECT balance FROM account WHERE id = $1 FOR UPDATE", [account]);
+  await client.query("UPDATE account SET balance = $1 WHERE id = $2", [rows[0].balance + amount, account]);
+  await client.query("COMMIT");
+}
+
+const client = new pg.Client({ connectionString: process.env.DATABASE_URL });
+await client.connect();
+try {
+  await deposit(client, 1, 10);
+} finally {
+  await client.end();
+}
