@@ -8,6 +8,7 @@ linters:
     paths: [node_modules]
     rules:
       - {path: _test\.go, linters: [lll]} # a case in a table is one line
+      - {source: ' ts:"', linters: [lll]} # a tag cannot be wrapped
   settings:
     # Each layer imports only those before it. Tests may reach further.
     depguard:

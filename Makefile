@@ -49,7 +49,7 @@ lint: web/node_modules $(PYTHON_TOOLS)/python
 	cd web && npx biome check --error-on-warnings --config-path biome.json $(PROGRAMS:%=../%)
 	$(PYTHON_TOOLS)/ruff check --config drivers/ruff.toml $(PROGRAMS)
 	$(PYTHON_TOOLS)/ruff format --check --config drivers/ruff.toml $(PROGRAMS)
-	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy $(PROGRAMS)
+	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy $$(find $(PROGRAMS) -name node_modules -prune -o -name '*.py' -print)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -74,7 +74,7 @@ web/node_modules: web/package-lock.json | system-packages
 	touch $@
 
 # The link lets the examples import the same packages.
-drivers/node_modules: drivers/package-lock.json
+drivers/node_modules: drivers/package-lock.json | system-packages
 	cd drivers && npm ci
 	mkdir -p examples && ln -sfn ../drivers/node_modules examples/node_modules
 	touch $@
@@ -93,4 +93,4 @@ system-packages:
 # Each figure beside its baseline. Leave the machine alone meanwhile.
 .PHONY: bench
 bench:
-	go test -p 1 -run "^$$" -bench . -benchtime 1x -timeout 30m ./...
+	go test -tags drivers -p 1 -run "^$$" -bench . -benchtime 1x -timeout 30m ./...
