@@ -1,3 +1,4 @@
+import type { WebSocketRoute } from "@playwright/test";
 import { expect, phone, test } from "./harness";
 
 test("the tour runs from its first step to its last", async ({ page, learner, course }) => {
@@ -83,6 +84,41 @@ test("Play runs on by itself, and stops at a question and at Pause", async ({ pa
   await learner.settle(3);
   await page.clock.runFor(60_000);
   await learner.settle(3);
+});
+
+test("Play runs its step, also past a question, if it is pressed while the run comes back", async ({
+  page,
+  learner,
+}) => {
+  const sockets: WebSocketRoute[] = [];
+  let letReplay: (() => void) | undefined;
+  await page.routeWebSocket(/\/ws\?/, (socket) => {
+    sockets.push(socket);
+    const server = socket.connectToServer();
+    socket.onMessage((op) => {
+      if (JSON.parse(String(op)).op === "replay") letReplay = () => server.send(op);
+      else server.send(op);
+    });
+  });
+  await learner.open("/s/lock", 2);
+  await sockets[0]?.close();
+  await expect.poll(() => letReplay).toBeDefined();
+  await learner.button("Play").click();
+  letReplay?.();
+  await expect(page.locator("legend")).toContainText("A is about to COMMIT");
+  await learner.settle(4);
+});
+
+test("no step follows Pause, also if the page stands still right after it", async ({ page, learner }) => {
+  await page.clock.install();
+  await learner.open("/s/lock");
+  await page.clock.pauseAt(Date.now() + 600_000);
+  await learner.button("Play").click();
+  await learner.settle(1);
+  await learner.button("Pause").click();
+  await page.clock.fastForward(60_000);
+  await learner.enter("A", "SELECT 'after the pause'");
+  await expect(learner.row(2)).toContainText("after the pause");
 });
 
 test("a whole lesson can be done by keyboard alone", async ({ page, learner }) => {

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Lesson } from "../generated/lesson";
 import { useShortcuts } from "../lesson/keys";
 import { VariantNote } from "../lesson/Setup";
@@ -11,7 +11,7 @@ import { emptyRun } from "../run/state";
 import type { Lane } from "../stage/lanes";
 import { Stage } from "../stage/Stage";
 import { Link } from "../ui/Button";
-import { usePreference } from "../ui/hooks";
+import { useDelay, usePreference } from "../ui/hooks";
 
 interface Props {
   lesson: Lesson;
@@ -32,12 +32,10 @@ export function Replay({ lesson, view, lanes, order }: Props) {
 
   const [isRaw] = usePreference("raw");
   const [isPlaying, setPlaying] = useState(false);
-  useEffect(() => {
-    if (!isPlaying) return;
-    if (!isPast) return setPlaying(false);
-    const timer = setTimeout(() => view.goTo(place + 1), stepPauseMs);
-    return () => clearTimeout(timer);
-  }, [isPlaying, isPast, place]);
+  useLayoutEffect(() => {
+    if (!isPast) setPlaying(false);
+  }, [isPlaying, isPast]);
+  useDelay(isPlaying && isPast && !isComing, stepPauseMs, () => view.goTo(place + 1), [place]);
   const goTo = (rowCount: number) => {
     setPlaying(false);
     if (!isComing) view.goTo(rowCount);
@@ -59,7 +57,7 @@ export function Replay({ lesson, view, lanes, order }: Props) {
       <Link isOff={isComing || !isPast} onClick={() => goTo(place + 1)}>
         Forward
       </Link>
-      <Link isOff={isComing || view.run.rows.length < 2} onClick={togglePlay}>
+      <Link isOff={!isPlaying && (isComing || view.run.rows.length < 2)} onClick={togglePlay}>
         {isPlaying ? "Pause" : isPast ? "Play" : "Play from the start"}
       </Link>
     </>,

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Lesson } from "../generated/lesson";
 import { Prose } from "../lesson/Prose";
 import { opFor, progressOf } from "../lesson/progress";
@@ -9,7 +9,8 @@ import { Status } from "../live/Status";
 import { useRun } from "../live/useRun";
 import { Inputs } from "../stage/Inputs";
 import { lanesOf } from "../stage/lanes";
-import { Link } from "../ui/Button";
+import { Button, Link } from "../ui/Button";
+import { useDelay } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 
 /** Between the steps of one block, so that the eye can follow. */
@@ -28,11 +29,7 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
   const [goal, setGoal] = useState(0);
   const isPlaying = next !== undefined && !next.isFinishing && next.index < goal && !view.notice;
   const step = () => next && view.act(opFor(next));
-  useEffect(() => {
-    if (!isPlaying || isBusy) return;
-    const timer = setTimeout(step, stepPauseMs);
-    return () => clearTimeout(timer);
-  }, [isPlaying, isBusy, done]);
+  useDelay(isPlaying && !isBusy, stepPauseMs, step, [done]);
 
   const isDisabled = isBusy || isPlaying;
   const startOver = () => {
@@ -67,10 +64,10 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
             </div>
           )}
         </div>
-        <button type="button" class={next ? "button primary" : "button"} aria-disabled={isDisabled} onClick={onClick}>
+        <Button class={next ? "button primary" : "button"} isOff={isDisabled} onClick={onClick}>
           {next && <Icon name="play" />}
           {!next ? "Start over" : done === 0 || (isDisabled && block?.first === 0) ? "Run it" : "Run next"}
-        </button>
+        </Button>
       </div>
       <RunStage
         view={view}

@@ -113,7 +113,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
         onOrders={offersOrders ? openOrders : undefined}
       >
         {hasSteps && (
-          <Button class="button wide" isOff={!state.canAdvance} onClick={state.togglePlay}>
+          <Button class="button wide" isOff={!state.isPlaying && !state.canAdvance} onClick={state.togglePlay}>
             {state.isPlaying ? "Pause" : "Play"}
           </Button>
         )}

@@ -1,9 +1,10 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { markFinished } from "../course/progress";
 import type { Lesson } from "../generated/lesson";
 import type { RunView } from "../live/useRun";
 import { type Choice, isReplayOf } from "../orders/choice";
 import { lastBegun, statementsOf } from "../run/state";
+import { useDelay } from "../ui/hooks";
 import { type Guesses, guessAt, withGuess, withJudged } from "./guesses";
 import { movesFor, opFor, predictionAt, preparedFork, progressOf, storiesSoFar, type Upcoming } from "./progress";
 
@@ -29,6 +30,8 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
   const { next, question } = progress;
   const [guesses, setGuesses] = useState(initial.guesses);
   const [isPlaying, setPlaying] = useState(false);
+  /** Play was pressed during a replay, so the step that it runs at once is yet to come. */
+  const [isStepDue, setStepDue] = useState(false);
 
   // An order from the picture is on show until the run becomes anything else.
   const [order, setOrder] = useState(initial.order);
@@ -75,18 +78,23 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
     storiesAtLastStep.current = storyCount;
     advance();
   };
-  useEffect(() => {
-    if (!isPlaying || isBusy) return;
-    if (!canAdvance || question || view.notice) return setPlaying(false);
-    const timer = setTimeout(playStep, storyCount > storiesAtLastStep.current ? storyPauseMs : stepPauseMs);
-    return () => clearTimeout(timer);
-  }, [isPlaying, isBusy, shown.rows.length, canAdvance, view.notice]);
+  const mustStop = !canAdvance || question !== undefined || view.notice !== undefined;
+  useLayoutEffect(() => {
+    if (isBusy) return;
+    if (isStepDue) {
+      setStepDue(false);
+      if (status === "live") playStep();
+    } else if (mustStop) setPlaying(false);
+  }, [isPlaying, isBusy, isStepDue, mustStop]);
+  const pauseMs = storyCount > storiesAtLastStep.current ? storyPauseMs : stepPauseMs;
+  useDelay(isPlaying && !isBusy && !mustStop, pauseMs, playStep, [shown.rows.length]);
 
   /** Whatever the learner does by hand ends Play. */
   const byHand =
     <Args extends unknown[], Result>(action: (...args: Args) => Result) =>
     (...args: Args) => {
       setPlaying(false);
+      setStepDue(false);
       return action(...args);
     };
 
@@ -122,7 +130,10 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
     },
     togglePlay() {
       setPlaying(!isPlaying && canAdvance);
-      if (!isPlaying) playStep();
+      if (isPlaying) return;
+      // A page replays by itself after a lost connection. Play does the same then as a moment before or after.
+      if ((status === "replaying" || status === "starting") && !view.isPending) setStepDue(true);
+      else playStep();
     },
     advance: byHand(advance),
     runStep: byHand(runStep),

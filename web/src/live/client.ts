@@ -139,7 +139,7 @@ export class RunClient extends Store<RunState> {
     this.goTo(latest);
   }
 
-  async #restart(original: Run, log: Log): Promise<boolean> {
+  async #restart(original: Run, log: Log, place = latest): Promise<boolean> {
     if (!this.isReachable()) return false;
     const isReused = this.keepsSocket();
     const socket = (isReused && this.socket) || this.connect();
@@ -174,7 +174,7 @@ export class RunClient extends Store<RunState> {
     this.#recoveries = 0;
     this.retry.succeeded();
     const notice = difference(watched ?? original, this.received) ?? this.state.notice;
-    this.set({ status: "live", run: this.received, place: latest, notice });
+    this.set({ status: "live", run: this.received, place, notice });
     return answer?.type !== "refused" && !watched;
   }
 
@@ -268,10 +268,10 @@ export class RunClient extends Store<RunState> {
   }
 
   /** A page that nobody is looking at takes no sandbox. */
-  async #recover(): Promise<void> {
-    if (document.hidden) return this.pause();
-    const { place } = this.state;
-    if (this.#unfinished) this.#restarting = this.#restart(...this.#unfinished);
-    else if (await this.replay()) this.goTo(place);
+  #recover(): void {
+    const { run, place } = this.state;
+    if (document.hidden) this.pause();
+    else
+      this.#restarting = this.#unfinished ? this.#restart(...this.#unfinished) : this.#restart(run, logOf(run), place);
   }
 }

@@ -64,3 +64,16 @@ export function useLatest<Value>(value: Value): { current: Value } {
   ref.current = value;
   return ref;
 }
+
+/**
+ * While `isOn`, calls `action` once after a delay, which starts again when `inputs` change.
+ * A plain effect would clear its timer a frame after the render that turned it off, and could fire in between.
+ */
+export function useDelay(isOn: boolean, delayMs: number, action: () => void, inputs: unknown[]): void {
+  const latest = useLatest(action);
+  useLayoutEffect(() => {
+    if (!isOn) return;
+    const timer = setTimeout(() => latest.current(), delayMs);
+    return () => clearTimeout(timer);
+  }, [isOn, ...inputs]);
+}
