@@ -89,7 +89,7 @@ func (c *importCommand) importCapture(ctx context.Context, source importer.Sourc
 	if fault != nil {
 		return c.blame(fault, badInput)
 	}
-	setup, err := c.readSetup()
+	setup, err := readSetup(c.Setup)
 	if err != nil {
 		return err
 	}
@@ -107,11 +107,11 @@ func (c *importCommand) importCapture(ctx context.Context, source importer.Sourc
 	return c.run(ctx, job.Import)
 }
 
-func (c *importCommand) readSetup() ([]byte, error) {
-	if c.Setup == "" {
+func readSetup(path string) ([]byte, error) {
+	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(c.Setup)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

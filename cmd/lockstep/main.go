@@ -34,6 +34,7 @@ type commandLine struct {
 	Export  exportCommand  `cmd:"" help:"Verify scenarios, then write a static site and embed.js that play recorded runs."`
 	Spec    specCommand    `cmd:"" help:"Run one of PostgreSQL's isolation specs, or compare many with their expected output."`
 	Import  importCommand  `cmd:"" help:"Make a scenario of a psql transcript, a labelled script, a server log or an isolation spec."`
+	Record  recordCommand  `cmd:"" help:"Run a program against a sandbox, and write what it did as a scenario."`
 }
 
 func main() { os.Exit(execute()) }

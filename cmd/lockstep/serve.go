@@ -26,6 +26,7 @@ type serveCommand struct {
 	Dir             string         `arg:"" optional:"" help:"A folder of Markdown to serve. By default, the built-in course."`
 	Watch           bool           `default:"true" negatable:"" help:"Reload the folder's pages on save, and list faults in them."`
 	Addr            string         `default:"127.0.0.1:8080" help:"Where to listen. Port 0 picks a free one."`
+	AttachAddr      string         `default:"127.0.0.1:0" help:"Where visitors' own clients connect, from the first time that one asks."`
 	Host            []string       `placeholder:"NAME" help:"A host name to answer to, besides localhost and IP addresses."`
 	Origin          []httpd.Origin `placeholder:"URL" help:"Another site that may frame pages and open sockets, as https://a.example."`
 	Data            string         `placeholder:"DIR" help:"Where rooms are kept. By default, lockstep in your user's configuration folder."`
@@ -51,6 +52,9 @@ func (c *serveCommand) Validate() error {
 	}
 	if c.MaxSearchOrders < 1 {
 		return errors.New("--max-search-orders must be more than zero")
+	}
+	if _, err := net.ResolveTCPAddr("tcp", c.AttachAddr); err != nil {
+		return fmt.Errorf("--attach-addr must be a host and a port, such as 0.0.0.0:5433: %w", err)
 	}
 	if c.Drain < 0 {
 		return errors.New("--drain cannot be less than zero")
@@ -96,7 +100,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Contents: contents, Hosts: append(c.Host, listenName, cmp.Or(public.Hostname(), listenName)),
 		Base: c.BasePath, Proxies: c.TrustedProxy, Log: slog.Default(),
 		Limits:     httpd.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle, SearchOrders: c.MaxSearchOrders},
-		RoomFolder: c.roomFolder(), PublicURL: publicURL, Origins: c.Origin,
+		RoomFolder: c.roomFolder(), PublicURL: publicURL, AttachAddr: c.AttachAddr, Origins: c.Origin,
 	}
 	return c.withVisitorsPool(ctx, spareServers, func(pool *sandbox.Pool) error {
 		c.announce(cmp.Or(networkURL(listener), localURL(listener))+string(c.BasePath), pool.Version)

@@ -59,7 +59,7 @@ func (s *Server) withSlot(kind monitor.Kind, work liveWork) func(context.Context
 			return err
 		}
 		defer leave()
-		options.Pool, options.IdleAfter = s.options.Pool, s.options.Limits.Idle
+		options.Pool, options.Proxy, options.IdleAfter = s.options.Pool, s.proxy, s.options.Limits.Idle
 		run.Start()
 		err = work(ctx, options, ops)
 		run.End(ctx, err)

@@ -19,6 +19,7 @@ import (
 	"lockstep/server/httpd/admission"
 	"lockstep/server/httpd/monitor"
 	"lockstep/server/live"
+	"lockstep/server/postgres/proxy"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/protocol"
 	"lockstep/server/room"
@@ -51,6 +52,8 @@ type Options struct {
 	RoomFolder string
 	// PublicURL is where others reach this server, if that is known.
 	PublicURL string
+	// AttachAddr is where visitors' own clients connect. By default it is a free port on loopback.
+	AttachAddr string
 	// Log is told of runs. It may be nil.
 	Log *slog.Logger
 }
@@ -76,6 +79,7 @@ type Server struct {
 	rooms    *room.Registry
 	searches *live.Searches
 	monitor  *monitor.Monitor
+	proxy    *proxy.Server
 	// sockets holds a token for each open socket, and recording one while a run is being recorded.
 	sockets, recording chan struct{}
 }
@@ -113,6 +117,7 @@ func New(options Options) *Server {
 		gate:      &admission.Gate{Slots: options.Limits.Sandboxes, PerClient: options.Limits.SandboxesPerClient},
 		sockets:   make(chan struct{}, maxSockets),
 		recording: make(chan struct{}, 1),
+		proxy:     proxy.NewServer(cmp.Or(options.AttachAddr, proxy.Loopback), proxy.VisitorPatience),
 	}
 	// Searches may use every core, since live runs come first by their CPU priority.
 	// An order spends a quarter of its time waiting for a backend to wake, so a core takes more than one.
@@ -193,6 +198,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	for range maxSockets {
 		s.sockets <- struct{}{}
 	}
+	s.proxy.Close()
 	return err
 }
 

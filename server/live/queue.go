@@ -91,6 +91,9 @@ func (v *visit) sendTyped(ctx context.Context, op protocol.Op) error {
 	if inputs[0], err = run.WithPause(inputs[0], op.Pause); err != nil {
 		return err
 	}
+	if err := v.checkNotClient(op.Session, inputs...); err != nil {
+		return err
+	}
 	refusal := v.CanTake(op.Session, inputs[0])
 	if refusal != nil && (!op.Queue || !v.IsBusy(op.Session)) {
 		return refusal

@@ -17,6 +17,7 @@ import (
 	"lockstep/server/engine/run"
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/scenario"
+	"lockstep/server/postgres/proxy"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/protocol"
 )
@@ -36,6 +37,10 @@ type Options struct {
 	// Worker replaces the starter of a challenge.
 	Worker      *string
 	WatchTables bool
+	// Proxy, if set, lets the visitor's own clients connect.
+	Proxy *proxy.Server
+	// AllowStep, if set, may refuse a step of such a client.
+	AllowStep func(sql string) error
 	// IdleAfter is how long the run lasts without an op, or 0 for ever.
 	IdleAfter time.Duration
 	// Send gets every frame. It must not block, and must be safe for concurrent use.
@@ -62,6 +67,10 @@ type server struct {
 	removal, tasks sync.WaitGroup
 	copying        sync.Mutex
 	copiesAsked    atomic.Int32
+	// clients is nil until the first attach. isActive is true if one has done something since the idle time last began.
+	clients          *run.Clients
+	publishedClients protocol.Clients
+	isActive         bool
 }
 
 // Serve carries out ops until ctx ends or the run cannot go on, and then removes the sandbox.
@@ -72,6 +81,7 @@ func Serve(ctx context.Context, options Options, ops <-chan protocol.Op) error {
 	defer cancel()
 	defer s.removal.Wait()
 	defer s.stop()
+	defer s.closeLogin()
 	if err := s.start(ctx, cmp.Or(options.Scenario, &scenario.Scenario{}), options.Worker, needs{}); err != nil {
 		return err
 	}
@@ -81,6 +91,10 @@ func Serve(ctx context.Context, options Options, ops <-chan protocol.Op) error {
 	for {
 		if err := s.work(ctx); err != nil {
 			return err
+		}
+		if s.isActive {
+			s.isActive = false
+			idle.Reset(idleAfter)
 		}
 		var graceOver <-chan time.Time
 		if left := stage.Grace - time.Since(s.lastSent); left > 0 && !s.isSettled() {
@@ -137,6 +151,7 @@ func (s *server) start(ctx context.Context, source *scenario.Scenario, worker *s
 	s.options.Send(ready)
 	s.stop()
 	s.visit, s.options.Scenario, s.options.Worker = next, source, worker
+	s.moveClients()
 	return s.Stage().PublishTables(ctx)
 }
 
@@ -161,21 +176,28 @@ func (s *server) work(ctx context.Context) error {
 		}
 		// Within the grace ops run strictly in order, so sending them without waiting makes no race.
 		// A client may also answer a timeout's error before PostgreSQL has said that the session is ready.
-		if !s.isSettled() && time.Since(s.lastSent) < stage.Grace || s.Stage().IsRecovering() {
-			return nil
+		hasWorked, err := false, error(nil)
+		if (s.isSettled() || time.Since(s.lastSent) >= stage.Grace) && !s.Stage().IsRecovering() {
+			hasWorked, err = s.serveVisitor(ctx)
 		}
-		hasWorked, err := s.sendQueued(ctx)
 		if !hasWorked {
-			s.report()
-			hasWorked, err = s.takeOp(ctx)
-		}
-		if !hasWorked && s.replay != nil {
-			hasWorked, err = s.continueReplay(ctx)
+			hasWorked, err = s.serveClients(ctx)
 		}
 		if !hasWorked || err != nil {
 			return err
 		}
 	}
+}
+
+func (s *server) serveVisitor(ctx context.Context) (hasWorked bool, err error) {
+	if hasWorked, err = s.sendQueued(ctx); !hasWorked {
+		s.report()
+		hasWorked, err = s.takeOp(ctx)
+	}
+	if !hasWorked && s.replay != nil {
+		return s.continueReplay(ctx)
+	}
+	return hasWorked, err
 }
 
 func startsAgain(op protocol.Op) bool { return op.Op == "reset" || op.Op == "load" }
@@ -185,7 +207,7 @@ func (s *server) mayRun(op protocol.Op) bool {
 	if s.replay != nil && (len(s.replay.left) > 0 || s.replay.isOwn) {
 		return startsAgain(op)
 	}
-	return op.Op != "step" && op.Op != "replay" || s.isSettled() && s.replay == nil
+	return !isStep(op) || s.isSettled() && s.replay == nil
 }
 
 func (s *server) takeOp(ctx context.Context) (bool, error) {
@@ -206,7 +228,9 @@ func (s *server) takeOp(ctx context.Context) (bool, error) {
 	if op.Reply == nil {
 		op.Reply = s.send
 	}
-	if wanted, isMet := s.needsOf(op); !isMet {
+	if wanted, isMet := s.needsOf(op); !isMet && s.hasClients() {
+		return true, s.answer(op, errWouldDetach)
+	} else if !isMet {
 		return true, s.startAgainFor(ctx, op, wanted)
 	}
 	err := s.do(ctx, op)
@@ -257,6 +281,11 @@ func (s *server) do(ctx context.Context, op protocol.Op) error {
 		return s.start(ctx, loaded, op.Worker, needs{})
 	case "markdown":
 		return s.copy(ctx, op)
+	case "attach":
+		return s.attach(op)
+	case "hold", "pass", "release":
+		return s.control(op)
 	}
-	return protocol.Refused{Message: fmt.Sprintf("unknown op %.40q; the ops are step, send, unqueue, reset, load, replay and markdown", op.Op)}
+	const known = "step, send, unqueue, reset, load, replay, markdown, attach, hold, pass and release"
+	return protocol.Refused{Message: fmt.Sprintf("unknown op %.40q; the ops are %s", op.Op, known)}
 }

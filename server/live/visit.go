@@ -8,6 +8,7 @@ import (
 	"lockstep/server/engine/run"
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/scenario"
+	"lockstep/server/format/script"
 	"lockstep/server/format/transcript"
 	"lockstep/server/protocol"
 )
@@ -17,6 +18,8 @@ const (
 	// patience is how long \wait holds a step open.
 	patience = 10 * time.Second
 )
+
+var errTooManySteps = protocol.Refused{Message: fmt.Sprintf("a run has at most %d steps; start over", maxTurns)}
 
 // visit is a run as a client sees it, from ready to the next reset.
 type visit struct {
@@ -67,8 +70,14 @@ func (v *visit) report() {
 }
 
 func (v *visit) begin(ctx context.Context, move protocol.Move) error {
-	if v.turns == maxTurns {
-		return protocol.Refused{Message: fmt.Sprintf("a run has at most %d steps; start over", maxTurns)}
+	if v.turns >= maxTurns {
+		return errTooManySteps
+	}
+	if v.IsClient(move.Session) {
+		inputs, _ := script.Split(move.SQL)
+		if err := v.checkNotClient(move.Session, inputs...); err != nil {
+			return err
+		}
 	}
 	return v.Begin(ctx, move)
 }

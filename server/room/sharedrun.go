@@ -176,6 +176,14 @@ func (s *sharedRun) start(client netip.Addr) {
 		text := protocol.Encode(frame)
 		locked(func() { s.receive(frame, text) })
 	}}
+	options.AllowStep = func(sql string) (refusal error) {
+		locked(func() {
+			if !s.hasRoomFor(protocol.Op{Op: "send", SQL: sql}) {
+				refusal = errTooLong
+			}
+		})
+		return refusal
+	}
 	s.room.registry.tasks.Go(func() {
 		defer stop()
 		err := error(Refusal("this scenario is no longer on the server"))

@@ -82,6 +82,8 @@ func (w *Watcher) mayDo(op protocol.Op) error {
 		return Refusal("only the trainer can do this; fork a copy to try it yourself")
 	case r.Mode != pair || op.Op == "reset" || op.Op == "markdown":
 		return nil
+	case op.Op == "attach":
+		return Refusal("a pair's run takes no client of your own, since each of you has one session")
 	}
 	var sessions []string
 	switch op.Op {

@@ -50,14 +50,18 @@ func NewJob(c *capture.Capture, title string, setup []byte) (*Job, *capture.Faul
 	text := scenario.Fenced("sql lockstep setup", " \n"+j.setup) + scenario.Fenced("sql lockstep", "A> SELECT;")
 	file, malformed := scenario.Parse([]byte(text))
 	if malformed != nil {
-		return nil, j.setupFault(malformed)
+		return nil, j.SetupFault(malformed)
 	}
 	j.outline = file.Scenarios[0]
 	j.outline.Sessions, j.outline.Steps, j.outline.Blocks = c.Sessions, nil, nil
 	return j, nil
 }
 
-func (j *Job) setupFault(fault *scenario.Error) *capture.Fault {
+// Outline is a scenario with the setup, and no steps.
+func (j *Job) Outline() *scenario.Scenario { return j.outline }
+
+// SetupFault gives a fault of the outline its place in the setup.
+func (j *Job) SetupFault(fault *scenario.Error) *capture.Fault {
 	const linesBefore = 2
 	place := capture.Place{File: SetupFile, Line: max(1, fault.Line-linesBefore)}
 	if place.Line > j.givenLines {
@@ -128,7 +132,7 @@ func (j *Job) withRun(ctx context.Context, v verify.Verifier, use run.Use, p *pl
 	failed, hasFailed := errors.AsType[*scenario.Error](err)
 	switch {
 	case hasFailed:
-		return j.setupFault(failed)
+		return j.SetupFault(failed)
 	case err != nil && errors.Is(context.Cause(ctx), overdue):
 		p.at.Line = max(1, p.at.Line)
 		return capture.FaultAt(p.at, "the run has not got past this after %s; take out what holds it up, or raise --timeout", v.Deadline)

@@ -11,6 +11,7 @@ import (
 	"lockstep/server/format/scenario"
 	"lockstep/server/format/script"
 	"lockstep/server/format/transcript"
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/protocol"
 )
 
@@ -26,13 +27,22 @@ type DraftStep struct {
 	Session, Text string
 	input         script.Input
 	// events is what the step gave. It is nil for one that was added.
-	events []protocol.Frame
+	events     []protocol.Frame
+	isIdleQuit bool
+}
+
+// IsEventful reports whether the step did anything but give its own result.
+func (s DraftStep) IsEventful() bool {
+	return slices.ContainsFunc(s.events, func(event protocol.Frame) bool {
+		result, isResult := event.(protocol.Result)
+		return !isResult || result.Session != s.Session
+	})
 }
 
 // Draft writes the run so far. It ends every wait, statement, \if and \retry that is open.
 func (r *Run) Draft() *Draft {
 	r.Overtake()
-	d := &Draft{}
+	d := &Draft{Notes: slices.Clone(r.gaps)}
 	branches := map[string]script.Branches{}
 	isAwaited := map[string]bool{}
 	for i, e := range r.entries {
@@ -40,7 +50,7 @@ func (r *Run) Draft() *Draft {
 		if i+1 < len(r.entries) {
 			end = r.entries[i+1].firstEvent
 		}
-		step := DraftStep{e.Session, e.input.Complete, e.input, append([]protocol.Frame{}, r.events[e.firstEvent:end]...)}
+		step := DraftStep{e.Session, e.input.Complete, e.input, append([]protocol.Frame{}, r.events[e.firstEvent:end]...), e.isIdleQuit}
 		if e.leftRunning {
 			step.Text = e.input.InBackground()
 		}
@@ -94,12 +104,39 @@ func (d *Draft) leaveOut(step DraftStep, reason string) {
 	}
 }
 
+// LeaveOut takes steps out by their indexes, and counts them.
+func (d *Draft) LeaveOut(isLeftOut func(i int) bool) (count int) {
+	steps := d.Steps
+	d.Steps = nil
+	for i, step := range steps {
+		if isLeftOut(i) {
+			d.leaveOut(step, "")
+			count++
+		} else {
+			d.Steps = append(d.Steps, step)
+		}
+	}
+	return count
+}
+
+// DropIdleQuits takes out the last \quit of each client that held nothing, unless a step could tell that it had gone.
+func (d *Draft) DropIdleQuits() {
+	steps, lastOf := d.Steps, map[string]int{}
+	var texts []string
+	for i, step := range steps {
+		lastOf[step.Session], texts = i, append(texts, step.Text)
+	}
+	if !sandbox.NeedsOf(texts).Connections {
+		d.LeaveOut(func(i int) bool { return steps[i].isIdleQuit && lastOf[steps[i].Session] == i })
+	}
+}
+
 // close cancels the latest waiter first, so that no cancel wakes another.
 func (d *Draft) close(lanes []*psql.Lane, branches map[string]script.Branches) {
 	since := func(lane *psql.Lane) time.Time { return cmp.Or(lane.Wait(), &protocol.Wait{}).Since }
 	latestFirst := func(a, b *psql.Lane) int { return since(b).Compare(since(a)) }
 	for _, lane := range slices.SortedStableFunc(slices.Values(lanes), latestFirst) {
-		if lane.IsBusy() {
+		if lane.IsBusy() && !lane.IsAside() {
 			d.Add(lane.Name, `\cancel`)
 			d.note("A closing `\\cancel` was added, since the last statement of %s had not ended.", lane.Name)
 		}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,6 +34,11 @@ func (r *Run) EndSessions(ctx context.Context) error {
 
 func (r *Run) cancelAll(ctx context.Context) error {
 	r.forgetAll()
+	if hasCrashed, err := r.crashClients(ctx); hasCrashed {
+		if err = cmp.Or(err, r.awaitSessions(ctx, stage.Settled)); err != nil {
+			return err
+		}
+	}
 	for _, lane := range r.lanes {
 		if !lane.IsBusy() {
 			continue

@@ -55,6 +55,8 @@ type entry struct {
 	wasPaused bool
 	// isTurn is true if it reached the server.
 	isTurn bool
+	// isIdleQuit is true for the \quit of a client that held nothing.
+	isIdleQuit bool
 }
 
 // ending is the end of a wait, of a statement that was left running, or of an idle connection.
@@ -73,6 +75,9 @@ func (l *log) Log() []protocol.Move {
 	}
 	return moves
 }
+
+// Moves counts them.
+func (l *log) Moves() int { return len(l.entries) }
 
 // Turns names the session of each move that reached the server.
 func (l *log) Turns() []string {

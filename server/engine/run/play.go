@@ -78,6 +78,9 @@ func (r *Run) Begin(ctx context.Context, move protocol.Move) error {
 	if move.Variant > 0 {
 		return r.noteVariant(move.Variant)
 	}
+	if move.SQL == "" && r.IsClient(move.Session) {
+		return r.beginClientStep(ctx, move)
+	}
 	move, input, err := r.resolve(move)
 	if err != nil {
 		return err
@@ -92,6 +95,10 @@ func (r *Run) Begin(ctx context.Context, move protocol.Move) error {
 	if err := r.CanTake(move.Session, input); err != nil {
 		return err
 	}
+	return r.begin(ctx, move, input)
+}
+
+func (r *Run) begin(ctx context.Context, move protocol.Move, input script.Input) error {
 	move.Overlaps = r.stage.Pace() < stage.Settled
 	r.Overtake()
 	r.isOffScript = r.isOffScript || !r.keepsToScript(move, input)
@@ -172,7 +179,7 @@ func (r *Run) resolve(move protocol.Move) (protocol.Move, script.Input, error) {
 // CanTake returns the Refusal that a session would give this step now.
 func (r *Run) CanTake(session string, input script.Input) error {
 	switch {
-	case r.find(session) == nil && len(r.lanes) == script.MaxSessions:
+	case r.find(session) == nil && len(r.lanes) >= script.MaxSessions:
 		return Refusal(fmt.Sprintf("there are %d sessions already; use one of them", script.MaxSessions))
 	case !r.IsBusy(session) || input.IsAboutEarlier():
 		return nil
@@ -200,6 +207,7 @@ func (r *Run) see(event protocol.Frame) {
 		r.Emit(protocol.Moved{Move: r.last().Move})
 	} else {
 		r.noteEvent(event)
+		r.noteUnlock(event)
 	}
 }
 

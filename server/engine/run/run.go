@@ -76,6 +76,10 @@ type progress struct {
 	slowed map[string]slowedStep
 	// isOffScript is as in a Statement.
 	isOffScript bool
+	// clients are by session. gaps and mistakes are theirs.
+	clients  map[string]*client
+	gaps     []string
+	mistakes []Mistake
 }
 
 // Unmet says why this PostgreSQL cannot run the scenario. It is empty if it can.
@@ -113,7 +117,7 @@ func Start(ctx context.Context, s *scenario.Scenario, options Options) (*Run, er
 // Restart brings the run back to the state after setup. It follows EndSessions.
 func (r *Run) Restart(ctx context.Context) error {
 	r.progress = progress{hasRun: make([]bool, len(r.Scenario.Steps)), timeouts: timeouts{}, log: newLog(), slowed: map[string]slowedStep{}}
-	r.emit = r.see
+	r.emit, r.clients = r.see, map[string]*client{}
 	if err := r.takeServer(ctx); err != nil {
 		return err
 	}

@@ -40,7 +40,9 @@ func (s *Stage) advance(ctx context.Context) error {
 			view.pace = s.leaveInBackground()
 		}
 		if view.pace >= Quiet {
-			s.reportWaits()
+			if err := s.reportWaits(ctx); err != nil {
+				return err
+			}
 		}
 		if next := s.nextToProceed(view.pace >= Quiet); next != nil {
 			if err := next.lane.Proceed(ctx); err != nil {
@@ -83,10 +85,15 @@ func (s *Stage) leaveInBackground() Pace {
 	return Settled
 }
 
-func (s *Stage) reportWaits() {
+func (s *Stage) reportWaits(ctx context.Context) error {
 	for _, session := range s.byRank() {
+		if session.Wait() != nil {
+			if err := session.showAside(ctx); err != nil {
+				return err
+			}
+		}
 		switch request := session.request; {
-		case request == nil:
+		case request == nil, request.kind == aside:
 		case request.isAtGate && session.place == nil:
 			session.pause(*cmp.Or(request.gate, &protocol.Place{Kind: protocol.AtRow, Text: "inside its statement"}))
 		case request.wait != nil && request.reportedAt.IsZero():
@@ -95,6 +102,7 @@ func (s *Stage) reportWaits() {
 			s.Emit(protocol.Waiting{Origin: session.Origin(), Wait: *request.wait})
 		}
 	}
+	return nil
 }
 
 // nextToProceed picks a session that has more of its turn to send. They go one at a time,

@@ -14,7 +14,7 @@ import (
 
 // Receive hands the lanes what their backends have said, and reports whether there was anything.
 func (s *Stage) Receive(ctx context.Context) (bool, error) {
-	deliveries := s.inbox.Take()
+	deliveries := s.take()
 	for _, blocker := range s.releasers(deliveries) {
 		deliveries = s.hearFirst(ctx, blocker, deliveries)
 	}
@@ -30,11 +30,29 @@ func (s *Stage) Receive(ctx context.Context) (bool, error) {
 	return len(deliveries) > 0, nil
 }
 
+// take passes over the messages of a client that is no session.
+func (s *Stage) take() []wire.Delivery {
+	return slices.DeleteFunc(s.inbox.Take(), func(delivery wire.Delivery) bool { return s.senderOf(delivery) == nil })
+}
+
 func (s *Stage) senderOf(delivery wire.Delivery) *Session {
-	return s.sessions[slices.IndexFunc(s.sessions, func(session *Session) bool { return session.conn == delivery.From })]
+	for _, session := range s.sessions {
+		if session.conn == delivery.From {
+			return session
+		}
+	}
+	return nil
 }
 
 func (s *Session) receive(ctx context.Context, message wire.Message) error {
+	if failure, isError := message.(protocol.Error); isError && failure.Severity == "ERROR" {
+		if err := s.showAside(ctx); err != nil {
+			return err
+		}
+	}
+	if s.hearsAside(message) {
+		return nil
+	}
 	switch m := message.(type) {
 	case wire.Gate:
 		return s.reachGate(ctx, m)
@@ -129,10 +147,10 @@ var deadlockProcess = regexp.MustCompile(`(?m)^Process (\d+) waits for `)
 // locate says which turn, which query and which sessions an error is about.
 func (s *Session) locate(failure protocol.Error) protocol.Error {
 	failure.Origin = s.Origin()
-	if s.request == nil {
+	if s.request == nil || s.IsAside() {
 		failure.Turn = 0
 	} else if failure.Position > 0 {
-		failure.Query = s.request.sql
+		failure.Query = cmp.Or(failure.Query, s.request.sql)
 	}
 	if failure.Code == deadlockCode {
 		for _, match := range deadlockProcess.FindAllStringSubmatch(failure.Detail, -1) {

@@ -53,7 +53,7 @@ func (s *Stage) hearFirst(ctx context.Context, blocker *wire.Conn, deliveries []
 		case <-s.inbox.News():
 		case <-ctx.Done():
 		}
-		deliveries = append(deliveries, s.inbox.Take()...)
+		deliveries = append(deliveries, s.take()...)
 	}
 	var first, rest []wire.Delivery
 	for _, delivery := range deliveries {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"lockstep/server/format/script"
 	"lockstep/server/postgres/observe"
 	"lockstep/server/postgres/wire"
@@ -38,6 +40,8 @@ type Session struct {
 	place *protocol.Place
 	// queries counts those of its step.
 	queries int
+	// shown is an aside that its next query stands for.
+	shown *request
 }
 
 // request is something sent that the backend has not finished with.
@@ -63,6 +67,8 @@ type request struct {
 	ran       time.Duration
 	meteredAt time.Time
 	measure   int
+	// show is as in SendAside.
+	show func(context.Context) error
 }
 
 type requestKind int
@@ -73,18 +79,17 @@ const (
 	// probe is a ping that is no part of the session's own turn.
 	probe
 	quit
+	// aside is what a client sends that is no step.
+	aside
 )
 
 // Connect opens a connection as the learner. The error is a *wire.Error if PostgreSQL turned it down.
 func (s *Session) Connect(ctx context.Context, database, application string) error {
-	config, err := s.stage.box.SessionConfig(database, application)
+	config, err := s.stage.configFor(database, application)
 	if err != nil {
 		return err
 	}
 	config.User = cmp.Or(s.Role, config.User)
-	if level := s.stage.options.Isolation; level != "" {
-		config.RuntimeParams["default_transaction_isolation"] = level
-	}
 	s.hasDialed = true
 	if s.conn, err = wire.Dial(ctx, config, s.stage.inbox, s.stage.options.IsVerbatim); err != nil {
 		return err
@@ -94,8 +99,20 @@ func (s *Session) Connect(ctx context.Context, database, application string) err
 	return nil
 }
 
+func (s *Stage) configFor(database, application string) (*pgconn.Config, error) {
+	config, err := s.box.SessionConfig(database, application)
+	if level := s.options.Isolation; err == nil && level != "" {
+		config.RuntimeParams["default_transaction_isolation"] = level
+	}
+	return config, err
+}
+
 // Query sends SQL, with parameters unless they are nil. The session is connected, and has no request open.
 func (s *Session) Query(ctx context.Context, sql string, parameters []string) error {
+	if shown := s.shown; shown != nil {
+		s.request, s.shown, shown.kind, shown.sql = shown, nil, query, sql
+		return nil
+	}
 	if err := cmp.Or(s.stage.awaitChecks(ctx), s.setGates(ctx)); err != nil {
 		return err
 	}
@@ -188,8 +205,9 @@ func (s *Session) HoldForSignals() {
 
 func (s *Session) leaveRunning() {
 	if s.request.wait == nil && s.place == nil && !s.isOvertaken {
-		s.isOvertaken = true
-		s.stage.Emit(protocol.Running{Origin: s.Origin()})
+		if s.isOvertaken = true; !s.IsAside() {
+			s.stage.Emit(protocol.Running{Origin: s.Origin()})
+		}
 	}
 }
 

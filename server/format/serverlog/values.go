@@ -18,30 +18,21 @@ func (s *statement) filled() (sql string, missing []string) {
 	if !strings.Contains(s.sql, "$") {
 		return s.sql, nil
 	}
-	words := script.WordsOf(s.sql).Outer()
-	if s.parameters == "" && words.StartWith("prepare", "create") {
+	if s.parameters == "" && script.WordsOf(s.sql).StartWith("prepare", "create") {
 		return s.sql, nil
 	}
 	values := map[string]string{}
 	for _, match := range parameter.FindAllStringSubmatch(s.parameters, -1) {
 		values["$"+match[1]] = match[2]
 	}
-	var out strings.Builder
-	copied := 0
-	for i := 1; i < len(words); i++ {
-		sign, number := words[i-1], words[i]
-		name := s.sql[sign.Start:number.End]
-		if _, err := strconv.Atoi(number.Text); err != nil || name != "$"+number.Text {
-			continue
-		}
-		if value, isKnown := values[name]; isKnown {
-			out.WriteString(s.sql[copied:sign.Start] + value)
-			copied = number.End
-		} else if len(missing) < 20 && !slices.Contains(missing, name) {
+	sql = script.FillParameters(s.sql, func(number int) string {
+		name := fmt.Sprint("$", number)
+		if values[name] == "" && len(missing) < 20 && !slices.Contains(missing, name) {
 			missing = append(missing, name)
 		}
-	}
-	return out.String() + s.sql[copied:], missing
+		return values[name]
+	})
+	return sql, missing
 }
 
 // advisoryCall takes or releases an advisory lock of the session.

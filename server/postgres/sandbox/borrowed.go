@@ -141,7 +141,7 @@ func (p *Pool) startBorrowed(ctx context.Context) (*Sandbox, error) {
 		return config, nil
 	}
 	s.remove = func() {
-		config, _ := s.connection(learnerRole, Database)
+		config, _ := s.connection(LearnerRole, Database)
 		// If this fails, either it did not matter or the drop says so.
 		_ = l.withConnection(ctx, config, rollBackPrepared)
 		if err := l.exec(ctx, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {

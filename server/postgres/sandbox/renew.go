@@ -119,7 +119,7 @@ func (p *Pool) restore(ctx context.Context, box *Sandbox) error {
 		return errors.Join(err, errChanged)
 	}
 	if prepared > 0 {
-		if _, err := box.Observer.Exec(ctx, "SET ROLE "+learnerRole); err != nil {
+		if _, err := box.Observer.Exec(ctx, "SET ROLE "+LearnerRole); err != nil {
 			return err
 		}
 		err := rollBackPrepared(ctx, box.Observer)
@@ -128,7 +128,7 @@ func (p *Pool) restore(ctx context.Context, box *Sandbox) error {
 		}
 	}
 	if !p.isSuperuser {
-		owners := learnerRole
+		owners := LearnerRole
 		if box.HasGates {
 			owners += ", " + workerRole
 		}

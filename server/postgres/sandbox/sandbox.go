@@ -145,7 +145,7 @@ func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
 
 // SessionConfig says how to connect as the learner.
 func (s *Sandbox) SessionConfig(database, application string) (*pgconn.Config, error) {
-	config, err := s.connection(learnerRole, database)
+	config, err := s.connection(LearnerRole, database)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (s *Sandbox) SessionConfig(database, application string) (*pgconn.Config, e
 
 // AddDatabase clones the main database. No session may be connected.
 func (s *Sandbox) AddDatabase(ctx context.Context, name string) error {
-	_, err := s.Observer.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE "+Database+" OWNER "+learnerRole)
+	_, err := s.Observer.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE "+Database+" OWNER "+LearnerRole)
 	return err
 }
 

@@ -5,7 +5,7 @@ import "strings"
 // Names inside every sandbox.
 const (
 	Database     = "lockstep"
-	learnerRole  = "learner"
+	LearnerRole  = "learner"
 	observerRole = "lockstep_observer"
 	workerRole   = "lockstep_worker"
 )
@@ -50,7 +50,7 @@ default_text_search_config = 'pg_catalog.english'
 `
 
 // The socket's folder is private, and the superuser cannot log in at all.
-const accessRules = "local all " + learnerRole + "," + observerRole + "," + workerRole + " trust\n"
+const accessRules = "local all " + LearnerRole + "," + observerRole + "," + workerRole + " trust\n"
 
 func configuration(install Installation, folder, settings string) template {
 	settings += `unix_socket_directories = '"` + strings.NewReplacer(`'`, `''`, `"`, `""`, `\`, `\\`).Replace(folder) + "\"'\n"

@@ -78,7 +78,7 @@ func specFolder() string {
 // until asked for, since they would make every server four times as large. No session may be connected.
 func (s *Sandbox) AddStandardDatabases(ctx context.Context) error {
 	for _, database := range []string{"template0 IS_TEMPLATE true ALLOW_CONNECTIONS false", "template1 IS_TEMPLATE true", "postgres"} {
-		if _, err := s.Observer.Exec(ctx, "CREATE DATABASE "+database+" TEMPLATE "+SpecDatabase+" OWNER "+learnerRole); err != nil {
+		if _, err := s.Observer.Exec(ctx, "CREATE DATABASE "+database+" TEMPLATE "+SpecDatabase+" OWNER "+LearnerRole); err != nil {
 			return err
 		}
 	}

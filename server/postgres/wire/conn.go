@@ -29,6 +29,8 @@ type Conn struct {
 	encoding atomic.Value
 	// sendsRows is true during a CopyFrom.
 	sendsRows atomic.Bool
+	// relay is nil unless the connection is a client's.
+	relay *relay
 }
 
 // Message is what a backend said: a Result, Echo, Error, Notice or Notification of the protocol,
@@ -56,6 +58,18 @@ func (e *Error) Error() string { return e.Headline() }
 // Dial connects, and posts the backend's messages to inbox. A verbatim connection drops no row and no notice.
 // The error is an *Error if PostgreSQL turned the connection down.
 func Dial(ctx context.Context, config *pgconn.Config, inbox *Inbox, isVerbatim bool) (*Conn, error) {
+	c, _, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer close(c.done)
+		(&reader{conn: c, inbox: inbox, isVerbatim: isVerbatim}).run()
+	}()
+	return c, nil
+}
+
+func connect(ctx context.Context, config *pgconn.Config) (*Conn, map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectDeadline)
 	defer cancel()
 	c := &Conn{done: make(chan struct{})}
@@ -73,9 +87,10 @@ func Dial(ctx context.Context, config *pgconn.Config, inbox *Inbox, isVerbatim b
 	var err error
 	c.handle, err = pgconn.ConnectConfig(ctx, config)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return nil, &Error{protocol.Report{Severity: e.SeverityUnlocalized, Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}}
+		report := protocol.Report{Severity: e.SeverityUnlocalized, Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
+		return nil, nil, &Error{report}
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// After a slow write pgx keeps a reader of its own on the socket, which would take our first answer.
 	var hijacked *pgconn.HijackedConn
@@ -83,15 +98,11 @@ func Dial(ctx context.Context, config *pgconn.Config, inbox *Inbox, isVerbatim b
 		hijacked, err = c.handle.Hijack()
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.handle.Close(ctx))
+		return nil, nil, errors.Join(err, c.handle.Close(ctx))
 	}
 	c.PID, c.stream = hijacked.PID, hijacked.Conn
 	c.encoding.Store(hijacked.ParameterStatuses["client_encoding"])
-	go func() {
-		defer close(c.done)
-		(&reader{conn: c, inbox: inbox, isVerbatim: isVerbatim}).run()
-	}()
-	return c, nil
+	return c, hijacked.ParameterStatuses, nil
 }
 
 // write reports no error: if the connection is broken, the reader will say why.
@@ -109,11 +120,14 @@ func (c *Conn) write(messages ...pgproto3.FrontendMessage) {
 
 // Query sends a simple query, or an extended one if parameters is not nil.
 func (c *Conn) Query(sql string, parameters []string) {
-	if parameters == nil {
+	switch {
+	case c.relay != nil:
+		c.relay.sendWhole()
+	case parameters == nil:
 		c.write(&pgproto3.Query{String: sql})
-		return
+	default:
+		c.write(append(bind(sql, parameters), &pgproto3.Execute{}, noCopyIn, &pgproto3.Sync{})...)
 	}
-	c.write(append(bind(sql, parameters), &pgproto3.Execute{}, noCopyIn, &pgproto3.Sync{})...)
 }
 
 func bind(sql string, parameters []string) []pgproto3.FrontendMessage {
@@ -130,6 +144,10 @@ var flush = []pgproto3.FrontendMessage{&pgproto3.Close{ObjectType: 'S', Name: "l
 // Bind begins a query in pieces, which Execute and Sync go on with. A SELECT takes its snapshot here.
 // If flushes, Flushed or an error follows.
 func (c *Conn) Bind(sql string, parameters []string, flushes bool) {
+	if c.relay != nil {
+		c.relay.sendHead(flushes)
+		return
+	}
 	messages := bind(sql, parameters)
 	if flushes {
 		messages = append(messages, flush...)
@@ -139,6 +157,10 @@ func (c *Conn) Bind(sql string, parameters []string, flushes bool) {
 
 // Execute runs the bound query for one row, or to its end, and does not commit. Flushed or an error follows.
 func (c *Conn) Execute(isOneRow bool) {
+	if c.relay != nil {
+		c.relay.sendExecute(isOneRow)
+		return
+	}
 	execute := &pgproto3.Execute{}
 	if isOneRow {
 		execute.MaxRows = 1
@@ -147,10 +169,22 @@ func (c *Conn) Execute(isOneRow bool) {
 }
 
 // Sync ends a query in pieces, and commits it unless a transaction is open.
-func (c *Conn) Sync() { c.write(&pgproto3.Sync{}) }
+func (c *Conn) Sync() {
+	if c.relay != nil {
+		c.relay.sendTail()
+		return
+	}
+	c.write(&pgproto3.Sync{})
+}
 
 // Ping is answered after everything that the server already had to say.
-func (c *Conn) Ping() { c.Sync() }
+func (c *Conn) Ping() {
+	if c.relay != nil {
+		c.relay.sendWhole()
+		return
+	}
+	c.Sync()
+}
 
 // Quit asks the backend to go. Closed follows.
 func (c *Conn) Quit() { c.write(&pgproto3.Terminate{}) }
@@ -170,5 +204,8 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 // Close does not wait for the backend to go.
 func (c *Conn) Close() {
 	_ = c.stream.Close() // the reader may have closed it
+	if c.relay != nil {
+		_ = c.relay.peer.Socket.Close()
+	}
 	<-c.done
 }

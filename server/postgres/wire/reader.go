@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -11,11 +12,13 @@ import (
 	"lockstep/server/protocol"
 )
 
+// MaxMessageBytes is the limit of one message.
+const MaxMessageBytes = 16 << 20
+
 // Limits of the answer to one query.
 const (
 	maxRows          = 5000
 	maxResultBytes   = 2 << 20
-	maxMessageBytes  = 16 << 20
 	maxNotices       = 1000
 	maxVerbatimBytes = 256 << 20
 	// cellBytes is roughly what holding a value or a notice costs, besides its text.
@@ -42,25 +45,33 @@ type reader struct {
 	bytes, notices, gates int
 	// isInPieces is true once a query has been suspended.
 	isInPieces bool
+	// textOf, if set, reads a value. sql, if set, is the text that an error's position refers to.
+	textOf func(column int, value []byte) string
+	sql    string
 }
 
 func (r *reader) post(message Message) { r.inbox.post(r.conn, message) }
 
 func (r *reader) run() {
-	frontend := pgproto3.NewFrontend(r.conn.stream, nil)
-	frontend.SetMaxBodyLen(maxMessageBytes)
+	r.receiveAll(r.conn.stream, MaxMessageBytes, r.read)
+	r.post(Closed{r.fatal})
+}
+
+// receiveAll returns once the connection is closed. A limit of 0 is none.
+func (r *reader) receiveAll(from io.Reader, limit int, read func(pgproto3.BackendMessage)) {
+	frontend := pgproto3.NewFrontend(from, nil)
+	frontend.SetMaxBodyLen(limit)
 	var err error
 	for err == nil {
 		var message pgproto3.BackendMessage
 		if message, err = frontend.Receive(); err == nil {
-			r.read(message)
+			read(message)
 		}
 	}
 	if _, isTooLarge := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); isTooLarge {
-		r.giveUp("a row or message", maxMessageBytes)
+		r.giveUp("a row or message", limit)
 	}
 	_ = r.conn.stream.Close()
-	r.post(Closed{r.fatal})
 }
 
 func (r *reader) giveUp(what string, limit int) {
@@ -95,8 +106,11 @@ func (r *reader) read(message pgproto3.BackendMessage) {
 	case *pgproto3.EmptyQueryResponse:
 		r.complete("")
 	case *pgproto3.ErrorResponse:
-		r.result, r.copied = protocol.Result{}, nil
+		r.dropRows()
 		failure := protocol.Error{Report: report(m)}
+		if failure.Position > 0 {
+			failure.Query = r.sql
+		}
 		if failure.Severity == "ERROR" {
 			r.post(failure)
 		} else {
@@ -161,7 +175,11 @@ func (r *reader) addRow(values [][]byte) {
 	}
 	row := make([]*string, len(values))
 	for i, value := range values {
-		if value != nil {
+		switch {
+		case value == nil:
+		case r.textOf != nil:
+			row[i] = new(r.textOf(i, value))
+		default:
 			row[i] = new(string(value))
 		}
 	}
@@ -184,8 +202,10 @@ func (r *reader) complete(tag string) {
 		result.Columns, result.Types, result.Rows = orEmpty(result.Columns), orEmpty(result.Types), orEmpty(result.Rows)
 		r.post(result)
 	}
-	r.result, r.copied = protocol.Result{}, nil
+	r.dropRows()
 }
+
+func (r *reader) dropRows() { r.result, r.copied = protocol.Result{}, nil }
 
 func orEmpty[T any](list []T) []T {
 	if list == nil {

@@ -1,0 +1,118 @@
+package record
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lockstep/server/check/isolation"
+	"lockstep/server/engine/run"
+	"lockstep/server/format/script"
+	"lockstep/server/postgres/proxy"
+)
+
+// Findings are the recording's mistakes, each as a sentence.
+func (r *Recording) Findings() (findings []string) {
+	for _, mistake := range r.Mistakes {
+		advice := "A session lock belongs to the connection that took it, so take and release it on the same one."
+		if mistake.IsLeft {
+			advice = "Only the closing of its connection freed it, and a pool would have kept that open."
+		}
+		findings = append(findings, mistake.String()+". "+advice)
+	}
+	return findings
+}
+
+// Write gives the recording as a file. The error is a *verify.Failure if the file does not verify,
+// or goes otherwise than the program did. The text is then as good as it could be made.
+func (j Job) Write(ctx context.Context, recording *Recording, title string) (string, error) {
+	draft := recording.Draft
+	paragraphs := recording.Findings()
+	if recording.Failure != "" {
+		paragraphs = append(paragraphs, "The program "+recording.Failure+".")
+	}
+	if recording.Cutoff != "" {
+		paragraphs = append(paragraphs, recording.Cutoff)
+	}
+	if folded := foldChatter(draft); folded == 1 {
+		paragraphs = append(paragraphs, "One statement that the driver sent for itself is left out.")
+	} else if folded > 1 {
+		paragraphs = append(paragraphs, fmt.Sprintf("%d statements that the driver sent for itself are left out.", folded))
+	}
+	head := "# " + isolation.AsProse(title) + "\n\n"
+	for _, paragraph := range paragraphs {
+		head += isolation.AsProse(paragraph) + "\n\n"
+	}
+	if len(draft.Notes) > 0 {
+		head += strings.Join(draft.Notes, " ") + "\n\n"
+	}
+	if len(j.Scenario.Setup) > 0 {
+		head += j.Scenario.SetupBlock() + "\n"
+	}
+	return j.Verifier.Copy(ctx, head, draft)
+}
+
+// foldChatter leaves a draft that has nothing else as it is.
+func foldChatter(draft *run.Draft) (count int) {
+	isFolded := make([]bool, len(draft.Steps))
+	// opened is where each session began a transaction that has held only chatter so far.
+	opened := map[string]int{}
+	for i, step := range draft.Steps {
+		words := script.WordsOf(step.Text).Outer()
+		begin, isEmpty := opened[step.Session]
+		switch {
+		case step.IsEventful():
+			delete(opened, step.Session)
+		case isChatter(words):
+			isFolded[i] = true
+		case words.Are("begin ;"):
+			opened[step.Session] = i
+		case isEmpty && words.Are("commit ;", "rollback ;") && slices.Contains(isFolded[begin:i], true):
+			isFolded[begin], isFolded[i] = true, true
+			fallthrough
+		default:
+			delete(opened, step.Session)
+		}
+	}
+	if !slices.Contains(isFolded, false) {
+		return 0
+	}
+	return draft.LeaveOut(func(i int) bool { return isFolded[i] })
+}
+
+// isChatter reports whether a statement only asks about the server or its types, or sets what is so already.
+func isChatter(words script.Words) bool {
+	if words.Mention("; *") {
+		return false
+	}
+	if setting := words.After("set", ";"); words.StartWith("set") && len(setting) > 1 {
+		if setting.StartWith("session") {
+			setting = setting[1:]
+		}
+		if setting.StartWith("time zone") {
+			return proxy.IsHarmless("timezone", setting[len(setting)-1].Text)
+		}
+		return len(setting) <= 3 && proxy.IsHarmless(setting[0].Text, setting[len(setting)-1].Text)
+	}
+	return words.Are(questions...) || words.StartWith("select", "with") && readsOnlyTypes(words)
+}
+
+var questions = []string{
+	"select version ( ) ;", "select pg_catalog . version ( ) ;", "select current_schema ( ) ;", "select current_schema ;",
+	"show server_version* ;", "show standard_conforming_strings ;", "show max_identifier_length ;", "show search_path ;",
+	"show transaction isolation level ;", "show transaction_read_only ;", "deallocate all ;",
+}
+
+// readsOnlyTypes finds a query of the catalogs that describe types and partitions, which names no table of the user's.
+func readsOnlyTypes(words script.Words) bool {
+	if !words.Mention("pg_type", "pg_partitioned_table") || words.Mention("pg_advisory*", "pg_try_advisory*", "into", "update", "delete") {
+		return false
+	}
+	for i := range words {
+		if words[i:].StartWith("from", "join") && !words[i+1:].StartWith("pg_*", "(", "lateral", "generate_series", "unnest") {
+			return false
+		}
+	}
+	return true
+}

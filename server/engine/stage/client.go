@@ -1,0 +1,69 @@
+package stage
+
+import (
+	"context"
+	"maps"
+
+	"lockstep/server/format/script"
+	"lockstep/server/postgres/sandbox"
+	"lockstep/server/postgres/wire"
+	"lockstep/server/protocol"
+)
+
+// A session's connection may be that of a real client, whose messages are sent in place of the lane's queries.
+
+// Dial opens a backend for a client. Nothing is heard of it until a session adopts it. Any goroutine may call it.
+func (s *Stage) Dial(ctx context.Context, settings map[string]string, peer wire.Peer) (*wire.Conn, map[string]string, error) {
+	config, err := s.configFor(sandbox.Database, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(config.RuntimeParams, settings)
+	return wire.DialFor(ctx, config, s.inbox, peer)
+}
+
+// Adopt gives a session that has no connection one from Dial.
+func (s *Session) Adopt(conn *wire.Conn) {
+	s.conn, s.hasDialed, s.Database, s.transaction = conn, true, sandbox.Database, 'I'
+	s.stage.names[conn.PID] = s.Name
+	s.stage.Unsettle()
+}
+
+// SendAside sends a client's request that is no step, such as a Parse. If it waits or fails after all, show is called,
+// unless it is nil. That begins a turn with one query, which the request then stands for.
+func (s *Session) SendAside(ctx context.Context, show func(context.Context) error) error {
+	s.StopAt(script.NoStop)
+	if err := s.setGates(ctx); err != nil {
+		return err
+	}
+	s.begin(aside).show = show
+	s.isOvertaken, s.isBackground = false, false
+	s.stage.Unsettle()
+	s.conn.Ping()
+	return nil
+}
+
+// IsAside reports whether the session is busy with what is no step.
+func (s *Session) IsAside() bool { return s.request != nil && s.request.kind == aside }
+
+// IsLeaving reports whether the session's backend has been asked to go.
+func (s *Session) IsLeaving() bool { return s.request != nil && s.request.kind == quit }
+
+func (s *Session) showAside(ctx context.Context) error {
+	if !s.IsAside() || s.request.show == nil {
+		return nil
+	}
+	s.shown, s.request = s.request, nil
+	return s.shown.show(ctx)
+}
+
+// hearsAside reports whether the message is for nobody but the client.
+func (s *Session) hearsAside(message wire.Message) bool {
+	switch m := message.(type) {
+	case protocol.Result, protocol.Echo:
+		return s.IsAside()
+	case protocol.Error:
+		return s.IsAside() && m.Severity == "ERROR"
+	}
+	return false
+}
