@@ -36,9 +36,14 @@ type exploreCommand struct {
 	MaxOrders *int          `placeholder:"N" help:"Stop after this many orders. By default the file's max_orders, or 100000."`
 	Timeout   time.Duration `default:"2m" help:"Stop a search after this long."`
 	Isolation string        `placeholder:"LEVEL" help:"The sessions' default level: read-committed, repeatable-read, serializable, or all."`
+	// Programs come from the command line alone.
+	Programs     []string      `name:"run" env:"-" sep:"none" placeholder:"'A=COMMAND'" help:"A program to run in place of the steps."`
+	OrderTimeout time.Duration `default:"10s" help:"How long one order of the programs may take."`
 	wholeStatementsFlag
 	postgresFlags
 	superuserFlag
+
+	programs []explore.Program
 }
 
 func (c *exploreCommand) levels() ([]string, error) {
@@ -60,6 +65,12 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 	if c.MaxOrders != nil && *c.MaxOrders < 1 || c.Timeout <= 0 {
 		return errors.New("--max-orders and --timeout must be more than zero")
 	}
+	if c.OrderTimeout <= 0 {
+		return errors.New("--order-timeout must be longer than zero")
+	}
+	if c.programs, err = parsePrograms(c.Programs); err != nil {
+		return err
+	}
 	if info, err := os.Stat(c.File); err != nil || info.IsDir() {
 		return cmp.Or(err, fmt.Errorf("%s is a folder; name one file", c.File))
 	}
@@ -68,6 +79,11 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 		return err
 	}
 	entry := entries[0]
+	if c.programs != nil {
+		if err := readForPrograms(entry, c.programs); err != nil {
+			return err
+		}
+	}
 	if entry.Err != nil {
 		fmt.Fprintf(os.Stderr, "%s:%v\n", entry.Path, entry.Err)
 		return exitStatus(badInput)
@@ -103,6 +119,9 @@ func (c *exploreCommand) explore(
 	}
 	if s.Challenge != nil {
 		s, _ = s.WithWorker(s.Challenge.Starter) // the parser has checked it
+	}
+	if c.programs != nil {
+		s = explore.WithProgramClaims(s)
 	}
 	reports := make([]*explore.Report, len(levels))
 	for i, level := range levels {
@@ -152,6 +171,9 @@ func (c *exploreCommand) search(ctx context.Context, pool *sandbox.Pool, s *scen
 	options := explore.Options{
 		Pool: pool, MaxOrders: *cmp.Or(c.MaxOrders, new(cmp.Or(s.MaxOrders, defaultMaxOrders))), Timeout: c.Timeout,
 		Isolation: level, Servers: min(runtime.GOMAXPROCS(0), 8), WholeStatements: c.WholeStatements,
+	}
+	if c.programs != nil {
+		options.Programs, options.OrderTimeout = c.programs, c.OrderTimeout
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		const eraseLine = "\r\x1b[K"

@@ -63,12 +63,16 @@ func (s *server) moveClients() {
 	if s.clients != nil {
 		s.clients.Login.Aim(s.Stage())
 		s.clients = &run.Clients{Run: s.Run, Login: s.clients.Login, Allow: s.allow, HoldsNew: s.clients.HoldsNew}
+		s.publishedClients.HoldsNew = false // a room's history starts again
 	}
 }
 
+// closeLogin also tells whoever goes on watching a room's run.
 func (s *server) closeLogin() {
 	if s.clients != nil {
 		s.clients.Login.Close()
+		s.clients = &run.Clients{}
+		s.publishClients()
 	}
 }
 

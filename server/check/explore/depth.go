@@ -183,6 +183,9 @@ type variantFacts struct {
 
 // learnVariant is given a run that is at its start.
 func (d *depth) learnVariant(ctx context.Context, r *run.Run) (facts variantFacts, err error) {
+	if d.options.programs != nil {
+		return facts, nil // a program can tell how rows lie on disk, and which one it is
+	}
 	if known, isKnown := d.variants.Load(r.Scenario.Variant); isKnown {
 		return known.(variantFacts), nil
 	}

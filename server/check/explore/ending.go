@@ -15,11 +15,16 @@ import (
 
 // end notes how the order ended: who is stuck, and otherwise the rows and the claims once the sessions have gone.
 func (p *player) end(ctx context.Context) (err error) {
-	defer func() { p.isAtRest = err == nil }()
+	defer func() { p.isBetweenOrders = err == nil }()
 	order := p.order
 	order.Stuck, order.isOver = len(p.waiters()) > 0, true
 	p.story.end(p, p.run.Compact())
 	order.draft, order.Moves, order.Shown = p.run.Draft(), p.run.Log(), p.run.Turns()
+	if p.options.programs != nil {
+		p.endPrograms()
+		defer p.endProcesses()
+		defer p.judgeOwnClaims()
+	}
 	order.Claims = make([]bool, len(p.scenario.Claims))
 	if !order.Stuck {
 		if err := p.judgeOutcomes(ctx); err != nil {
@@ -55,15 +60,15 @@ func (p *player) judgeOutcomes(ctx context.Context) (err error) {
 		}
 		pids = append(pids, lane.PID())
 	}
-	isLockLeft := false
-	if slices.ContainsFunc(p.scenario.Claims, asksAboutLocks) {
+	isLockLeft := p.order.lockLeftBy != ""
+	if !isLockLeft && slices.ContainsFunc(p.scenario.Claims, asksAboutLocks) {
 		isLockLeft, err = p.run.Stage().HoldsLocks(ctx, pids)
 	}
 	isFalse := func(fact scenario.Fact) bool {
 		if fact == scenario.LockIsLeft {
 			return !isLockLeft
 		}
-		return !transcript.Happened(fact, p.events)
+		return !slices.ContainsFunc(p.aboutLanes(fact), func(fact scenario.Fact) bool { return transcript.Happened(fact, p.events) })
 	}
 	for i, claim := range p.scenario.Claims {
 		if claim.Outcomes != nil {
@@ -77,7 +82,7 @@ func (p *player) judgeOutcomes(ctx context.Context) (err error) {
 func (p *player) askClaims(ctx context.Context) error {
 	hasAsked := false
 	for i, claim := range p.scenario.Claims {
-		if claim.Outcomes != nil {
+		if claim.Outcomes != nil || claim.SQL == "" {
 			continue
 		}
 		hasAsked = true

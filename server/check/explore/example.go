@@ -165,6 +165,9 @@ func (p *player) follow(ctx context.Context, variant int, choices []choice, told
 }
 
 func (p *player) replay(ctx context.Context, order *Order) error {
+	if p.options.programs != nil {
+		return p.follow(ctx, 0, order.choices, nil)
+	}
 	if err := p.begin(ctx, order.Variant); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/format/script"
+	"lockstep/server/postgres/proxy"
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/protocol"
 )
@@ -32,6 +33,10 @@ type progress struct {
 	sent                      int
 	// changesSchema is true from a statement that may to the end of its transaction.
 	changesSchema bool
+
+	// hasPrepared is true if its program's last step was a Parse. lastQuit is a step of that program that is known to be a turn.
+	hasPrepared bool
+	lastQuit    *proxy.Step
 }
 
 func (p *player) seeSQL(session, sql string) {

@@ -31,8 +31,11 @@ func writtenSkeletons(s *scenario.Scenario) map[string]bool {
 func (d *depth) allowsFor(sql string) bool {
 	written := *d.source
 	written.Steps = append(slices.Clone(written.Steps), scenario.Step{Input: script.Input{Text: sql}})
-	other := newDepth(&written, d.options)
+	return d.plansAs(newDepth(&written, d.options))
+}
+
+func (d *depth) plansAs(other *depth) bool {
 	return other.traits == d.traits && len(other.routines) == len(d.routines) &&
 		other.clock.isRead == d.clock.isRead && other.clock.hidden == d.clock.hidden &&
-		sandbox.NeedsOf(written.SQL()) == sandbox.NeedsOf(d.source.SQL())
+		sandbox.NeedsOf(other.source.SQL()) == sandbox.NeedsOf(d.source.SQL())
 }

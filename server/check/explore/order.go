@@ -37,6 +37,14 @@ type Order struct {
 	undivided   []protocol.Undivided
 	wrong       *protocol.WrongSQL
 	claimFaults map[int]string
+
+	// The rest are for programs. fault is what one did that rules out a proof, and isVoid is as in noteFault.
+	fault    string
+	isVoid   bool
+	mistakes []run.Mistake
+	gaps     []string
+	// lockLeftBy is the first session that closed while it had a lock.
+	lockLeftBy string
 }
 
 func (o *Order) noteClaimFault(claim int, fault string) {
@@ -51,7 +59,7 @@ func (o *Order) Unchecked() []int { return slices.Sorted(maps.Keys(o.claimFaults
 
 // breaks reports whether the order is a counterexample to an always or a never.
 func (o *Order) breaks(claim int) bool {
-	return o.isOver && !o.Claims[claim] && o.claimFaults[claim] == ""
+	return o.isOver && !o.isVoid && !o.Claims[claim] && o.claimFaults[claim] == ""
 }
 
 func (o *Order) String() string { return strings.Join(o.Shown, " ") }
@@ -61,7 +69,7 @@ func (o *Order) switches() int { return len(slices.Compact(slices.Clone(o.Shown)
 // pauses counts the moves that go on from one.
 func (o *Order) pauses() (count int) {
 	for _, move := range o.Moves {
-		if move.SQL != "" && !move.IsByItself() {
+		if strings.HasPrefix(move.SQL, `\`) && move.SQL != `\quit` && !move.IsByItself() {
 			count++
 		}
 	}
@@ -91,13 +99,13 @@ const locksLeftSQL = "SELECT pid, locktype, mode FROM pg_locks\nWHERE " + observ
 func (o *Order) Write(s *scenario.Scenario, claim scenario.Claim, isolation string) string {
 	draft := run.Draft{Steps: slices.Clone(o.draft.Steps)}
 	asker := "Claim"
-	if len(s.Sessions) == scenario.MaxSessions {
+	if named := slices.Compact(slices.Sorted(slices.Values(o.Shown))); max(len(s.Sessions), len(named)) == scenario.MaxSessions {
 		asker = s.Sessions[0].Name
 	}
 	switch {
 	case o.Stuck:
 	case asksAboutLocks(claim):
-		draft.Add(asker, locksLeftSQL)
+		draft.AddBeforeQuit(o.lockLeftBy, asker, locksLeftSQL)
 	case claim.Outcomes == nil && claim.SQL != "":
 		for _, session := range o.leavers {
 			draft.Add(session, `\quit`)

@@ -35,19 +35,26 @@ type player struct {
 	// isTracing is true if the order needs footprints, and isRetracing while it takes turns whose footprints are known.
 	isTracing, isRetracing bool
 	hasCrashed             bool
-	// isAtRest is true from the end of one order to the start of the next.
-	isAtRest bool
+	// isBetweenOrders is true from the end of one to the start of the next.
+	isBetweenOrders bool
 	// story is nil unless the order is to be explained.
 	story *story
 	// events is what the sessions have done, if a claim asks about that.
 	events []protocol.Frame
+	// processes are the order's programs. If sequence is set, they are run one after the other, in that order.
+	processes []*process
+	sequence  []Program
 }
 
 // begin starts an order.
 func (p *player) begin(ctx context.Context, variant int) (err error) {
 	p.scenario, p.order = p.source.InVariant(variant), &Order{Variant: variant}
 	p.sessions, p.events, p.survivors, p.story = map[string]*progress{}, nil, nil, nil
-	p.isTracing, p.isRetracing, p.hasCrashed, p.isAtRest = false, true, false, false
+	p.isTracing, p.isRetracing, p.hasCrashed, p.isBetweenOrders = false, true, false, false
+	if p.endProcesses(); p.options.programs != nil {
+		p.scenario = new(*p.scenario)
+		p.scenario.Sessions = nil // they come as the programs connect
+	}
 	for _, session := range p.scenario.Sessions {
 		p.sessions[session.Name] = &progress{isSerializable: p.depth.isSerializable}
 	}
@@ -66,6 +73,9 @@ func (p *player) begin(ctx context.Context, variant int) (err error) {
 		p.variantFacts, err = p.depth.learnVariant(ctx, p.run)
 		p.order.alike = p.alike
 	}
+	if err == nil && p.options.programs != nil {
+		return p.launch()
+	}
 	if err != nil || variant == 0 {
 		return err
 	}
@@ -73,6 +83,7 @@ func (p *player) begin(ctx context.Context, variant int) (err error) {
 }
 
 func (p *player) close() {
+	p.endProcesses()
 	if p.run != nil {
 		p.run.Close()
 	}
@@ -81,7 +92,7 @@ func (p *player) close() {
 
 // finish leaves the server to other searches, unless an order was cut short on it.
 func (p *player) finish(ctx context.Context) {
-	if p.run != nil && p.isAtRest {
+	if p.run != nil && p.isBetweenOrders {
 		p.run.Finish(ctx)
 	}
 	p.close()
@@ -89,6 +100,9 @@ func (p *player) finish(ctx context.Context) {
 
 func (p *player) see(event protocol.Frame) {
 	p.story.see(p, event)
+	if p.processes != nil {
+		p.hear(event)
+	}
 	// A crash that the search brings about is no failure of the session.
 	if failure, isError := event.(protocol.Error); isError && p.turn.isCrash && failure.Session == p.turn.session {
 		p.order.Errors = append(p.order.Errors, protocol.SessionError{Session: failure.Session, Message: failure.Message})
@@ -119,7 +133,8 @@ func (p *player) playOrder(ctx context.Context, start *task) (*playedOrder, erro
 	}
 	p.isTracing = start.from.isReduced
 	var given []choice
-	for _, n := range start.from.path()[1:] {
+	path := start.from.path()[1:]
+	for _, n := range path {
 		given = append(given, n.arrival.choice)
 	}
 	known, played, covered := len(given), &playedOrder{Order: p.order, leaf: start.from}, start.covered
@@ -136,6 +151,9 @@ func (p *player) playOrder(ctx context.Context, start *task) (*playedOrder, erro
 			// A race went the other way than when this branch was found.
 			isNew, p.order.Raced = false, true
 			p.noteRaced(given[at].session)
+			if p.options.programs != nil {
+				p.noteDivergence(given[at].session, "it had none where it had one before")
+			}
 		}
 		chosen := p.preferred(candidates)
 		switch {
@@ -157,6 +175,9 @@ func (p *player) playOrder(ctx context.Context, start *task) (*playedOrder, erro
 		}
 		if err := p.take(ctx, chosen); err != nil {
 			return nil, err
+		}
+		if isNew && at < known && p.turn.sent != path[at].arrival.sent {
+			p.noteDivergence(chosen.session, "`"+scenario.Abridged(p.sessions[chosen.session].step.Text)+"` is new")
 		}
 		if isNew && at >= known {
 			played.leaf = played.leaf.after(p.turn, covered)

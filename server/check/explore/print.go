@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -16,7 +17,17 @@ const (
 	shownRows     = 6
 )
 
-var cutoffs = map[protocol.Cutoff]string{protocol.OutOfOrders: "the budget ran out", protocol.OutOfTime: "the time ran out"}
+var cutoffs = map[protocol.Cutoff]string{
+	protocol.OutOfOrders: "the budget ran out", protocol.OutOfTime: "the time ran out", byProgram: "a program cannot be relied on",
+}
+
+// placeIn is the file alone for what has no line in it.
+func placeIn(path string, line int) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprint(path, ":", line)
+}
 
 // Print writes the report as Markdown. Its examples are scenarios, so the whole of it verifies.
 func (r *Report) Print(out io.Writer, path string) {
@@ -59,13 +70,14 @@ func (r *Report) Print(out io.Writer, path string) {
 		fmt.Fprint(out, "\nNot divided, so real clients may reach other outcomes:\n\n")
 	}
 	for _, note := range r.Undivided {
-		fmt.Fprintf(out, "- line %d, `%s`: %s\n", note.Line, note.Statement, note.Reason)
+		fmt.Fprintf(out, "- %s: %s\n", cite(note.Line, note.Statement), note.Reason)
 	}
 	if wrong := r.WrongSQL; wrong != nil {
-		fmt.Fprintf(out, "\n%s:%d: %s\n", path, wrong.Line, wrong.Message)
+		fmt.Fprintf(out, "\n%s: %s\n", placeIn(path, wrong.Line), wrong.Message)
 	}
+	r.printPrograms(out)
 	for _, claim := range r.Claims {
-		fmt.Fprintf(out, "\n%s:%d: %s\n", path, claim.Line, r.Verdict(claim))
+		fmt.Fprintf(out, "\n%s: %s\n", placeIn(path, claim.Line), r.Verdict(claim))
 		if claim.Reason != nil {
 			fmt.Fprintf(out, "\n%s\n", claim.Reason.Text)
 		}
@@ -75,12 +87,25 @@ func (r *Report) Print(out io.Writer, path string) {
 	}
 }
 
+func (r *Report) printPrograms(out io.Writer) {
+	for _, note := range r.Notes {
+		fmt.Fprintf(out, "\nNote: %s\n", note)
+	}
+	// A claim that is not proved gives the fault as its reason.
+	if r.Fault != "" && !slices.ContainsFunc(r.Claims, func(claim *ClaimReport) bool { return claim.Status == protocol.Unproved }) {
+		fmt.Fprintf(out, "\nNote: %s.\n", r.Fault)
+	}
+}
+
 func (r *Report) describe(outcome *Outcome) (facts []string) {
 	if outcome.Stuck {
 		facts = append(facts, "stuck: a session waits, and nobody has a turn")
 	}
+	if outcome.IsVoid {
+		facts = append(facts, "a program failed, so no claim is judged")
+	}
 	for i, claim := range r.Claims {
-		if !outcome.Stuck {
+		if !outcome.Stuck && !outcome.IsVoid {
 			facts = append(facts, fmt.Sprintf("%t: %s", outcome.Claims[i], cmp.Or(claim.Text, fmt.Sprintf("the claim on line %d", claim.Line))))
 		}
 	}
@@ -122,8 +147,12 @@ func PrintLevels(out io.Writer, path string, reports []*Report) error {
 	fmt.Fprintf(out, "# %s\n\n", path)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "Level\tOrders\tStuck\tRaced\tWith an error")
-	for _, claim := range reports[0].Claims {
-		fmt.Fprintf(table, "\t%s, line %d", claim.Kind, claim.Line)
+	for _, claim := range slices.MaxFunc(reports, func(a, b *Report) int { return len(a.Claims) - len(b.Claims) }).Claims {
+		if claim.Line == 0 {
+			fmt.Fprint(table, "\t", claim.Text)
+		} else {
+			fmt.Fprintf(table, "\t%s, line %d", claim.Kind, claim.Line)
+		}
 	}
 	for _, r := range reports {
 		count, failing := strconv.Itoa(r.Orders), 0
@@ -136,14 +165,19 @@ func PrintLevels(out io.Writer, path string, reports []*Report) error {
 		fmt.Fprintf(table, "\n%s\t%s\t%d\t%d\t%d", r.Isolation, count, r.Stuck, r.Raced, failing)
 		for _, claim := range r.Claims {
 			status := map[protocol.ClaimStatus]string{protocol.Holds: "holds", protocol.Unchecked: "not checked"}[claim.Status]
+			if claim.Status == protocol.Unproved && r.Fault != "" {
+				status = "not proved"
+			}
 			fmt.Fprintf(table, "\t%s (true in %d)", cmp.Or(status, "does not hold"), claim.TrueIn)
 		}
 	}
 	fmt.Fprintln(table)
 	err := table.Flush()
 	for _, r := range reports {
-		if caveat := Caveat(r.Coverage); caveat != "" {
-			fmt.Fprintf(out, "\nAt %s, %s.\n", r.Isolation, caveat)
+		for _, caveat := range []string{Caveat(r.Coverage), r.Fault, r.hang} {
+			if caveat != "" {
+				fmt.Fprintf(out, "\nAt %s, %s.\n", r.Isolation, caveat)
+			}
 		}
 	}
 	return err

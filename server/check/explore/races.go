@@ -46,7 +46,7 @@ func (p *player) noteOvertaking(name string) {
 }
 
 func (p *player) noteRaced(name string) {
-	if !p.depth.isWhole && p.sessions[name].step.Line > 0 {
+	if !p.depth.isWhole && p.sessions[name] != nil && p.sessions[name].step.Session != "" {
 		p.order.noteUndivided(p.sessions[name].step, "it woke together with another, and PostgreSQL chose who went first")
 	}
 }

@@ -31,10 +31,16 @@ type Report struct {
 	// WrongSQL is from the simplest order that has any, which is WrongOrder.
 	WrongSQL   *protocol.WrongSQL `json:"wrong_sql,omitempty"`
 	WrongOrder *Order             `json:"-"`
+	// Fault is what a program did that rules out a proof. Notes say what else is wrong with one in some order.
+	Fault string   `json:"fault,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 
-	variants []scenario.Variant
+	faultOrder *Order
+	variants   []scenario.Variant
 	// hang says which order did not end, if that ended the search or used up its time.
-	hang     string
+	hang string
+	// hangFlag gives an order more time.
+	hangFlag string
 	outcomes map[string]*Outcome
 }
 
@@ -74,6 +80,8 @@ type Outcome struct {
 	protocol.Ending
 	// IsMixed is true for the orders past maxOutcomes, whose errors and rows differ and are not kept.
 	IsMixed bool `json:"mixed,omitempty"`
+	// IsVoid is true if a program failed, so that the claims were not judged.
+	IsVoid bool `json:"void,omitempty"`
 	// Simplest is the turns of its simplest order.
 	Simplest      []string `json:"simplest"`
 	SimplestOrder *Order   `json:"-"`
@@ -82,6 +90,9 @@ type Outcome struct {
 func newReport(s *scenario.Scenario, isolation string, d *depth) *Report {
 	r := &Report{Isolation: isolation, Claims: []*ClaimReport{}, Outcomes: []*Outcome{}, outcomes: map[string]*Outcome{}}
 	r.variants, r.WholeStatements, r.Reduced = s.Variants, d.isWhole, d.isReduced
+	if r.hangFlag = "--timeout"; d.options.programs != nil {
+		r.hangFlag = "--order-timeout"
+	}
 	if !d.isWhole {
 		r.Undivided = d.routines.gapsInSetup(s)
 	}
@@ -94,7 +105,7 @@ func newReport(s *scenario.Scenario, isolation string, d *depth) *Report {
 
 // Holds reports whether every claim does. It is known once the search is over.
 func (r *Report) Holds() bool {
-	return !slices.ContainsFunc(r.Claims, func(claim *ClaimReport) bool { return !claim.Holds })
+	return r.Fault == "" && !slices.ContainsFunc(r.Claims, func(claim *ClaimReport) bool { return !claim.Holds })
 }
 
 // IsBroken reports whether an order so far is a counterexample to a claim, or left one unchecked.
@@ -135,6 +146,15 @@ func (r *Report) add(order *Order) *Outcome {
 	if order.wrong != nil {
 		r.WrongOrder = simpler(r.WrongOrder, order)
 	}
+	if order.fault != "" {
+		r.faultOrder = simpler(r.faultOrder, order)
+	}
+	for _, mistake := range order.mistakes {
+		r.Notes = with(r.Notes, mistake.String()+".")
+	}
+	for _, gap := range order.gaps {
+		r.Notes = with(r.Notes, "In the scenarios below: "+gap)
+	}
 	for i, claim := range r.Claims {
 		claim.add(order, i)
 	}
@@ -143,6 +163,8 @@ func (r *Report) add(order *Order) *Outcome {
 
 func (c *ClaimReport) add(order *Order, index int) {
 	switch {
+	case order.isVoid:
+		return
 	case order.claimFaults[index] != "":
 		c.FaultOrder = simpler(c.FaultOrder, order)
 		c.Fault = c.FaultOrder.claimFaults[index]
@@ -160,7 +182,7 @@ func (c *ClaimReport) add(order *Order, index int) {
 
 func (r *Report) outcomeOf(order *Order) *Outcome {
 	ending := protocol.Ending{Stuck: order.Stuck, Claims: order.Claims, Errors: []protocol.SessionError{}, Tables: []protocol.Table{}}
-	candidate := &Outcome{ID: len(r.Outcomes), Ending: ending}
+	candidate := &Outcome{ID: len(r.Outcomes), Ending: ending, IsVoid: order.isVoid}
 	mixed := *candidate
 	mixed.IsMixed = true
 	candidate.Errors = append(candidate.Errors, order.Errors...)
@@ -190,6 +212,11 @@ func (r *Report) finish(left *agenda) {
 		r.Switches = left.switches()
 	}
 	r.conclude()
+	if order := r.faultOrder; order != nil && len(order.Shown) > 0 {
+		r.endByProgram(fmt.Sprintf("in the order %s, %s", abridged(order.Shown), order.fault))
+	} else if order != nil {
+		r.endByProgram(order.fault)
+	}
 }
 
 func (r *Report) conclude() {

@@ -44,6 +44,9 @@ type Options struct {
 	OnWait func(place int)
 	// OnOrder, if set, sees each order as it ends, one at a time. It returns false to end the search.
 	OnOrder func(order *Order, outcome *Outcome, sofar *Report) bool
+	// Programs, if set, are the sessions. The scenario is then one from WithProgramClaims.
+	Programs []Program
+	programs *programs
 }
 
 // ordersPerServer is how many orders pay for starting one more server.
@@ -57,6 +60,13 @@ func (c cutoff) Error() string { return "the search was cut short: " + string(c)
 // Search returns what it has found even when ctx ends first, along with ctx's error.
 // A setup that fails gives a *scenario.Error.
 func Search(ctx context.Context, s *scenario.Scenario, options Options) (*Report, error) {
+	if len(options.Programs) > 0 {
+		return searchPrograms(ctx, s, options)
+	}
+	return searchScenario(ctx, s, options)
+}
+
+func searchScenario(ctx context.Context, s *scenario.Scenario, options Options) (*Report, error) {
 	sr := &search{Options: options, scenario: s, depth: newDepth(s, options), share: options.Scheduler.join(options.OnWait)}
 	defer sr.share.leave()
 	sr.report, sr.agenda = newReport(s, options.Isolation, sr.depth), newAgenda(len(s.Variants), sr.depth.isReduced, options.MaxOrders)
@@ -69,6 +79,9 @@ func Search(ctx context.Context, s *scenario.Scenario, options Options) (*Report
 	err := sr.runOrders(ctx, players)
 	if cut, isCut := errors.AsType[cutoff](err); isCut {
 		sr.report.EndedBy, err = protocol.Cutoff(cut), nil
+	}
+	if sr.report.EndedBy == replanned {
+		return sr.report, nil
 	}
 	sr.report.finish(sr.agenda)
 	if err == nil && !options.SkipExamples {
@@ -147,6 +160,9 @@ func (s *search) work(ctx context.Context, p *player, rank int) error {
 			}
 			p.close()
 			return err
+		}
+		if s.programs.outgrow(s.depth) {
+			return cutoff(replanned)
 		}
 		spent += took
 		s.update(func() { s.record(task, played) })

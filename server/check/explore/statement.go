@@ -35,7 +35,7 @@ func (d *depth) factsOf(sql string) sqlFacts {
 	words, outline := script.WordsOf(sql), script.OutlineOf(sql)
 	hidesReads := d.hasUncalledRoutines || d.routines.areCalledBy(words) || d.hasHiddenReads && words.Mention("execute", "fetch", "move")
 	facts := sqlFacts{words, outline, outline.Skeleton(), hidesReads, d.undividedBecause(sql, words, false), false}
-	facts.isUnforeseen = !d.skeletons[facts.skeleton] && !endsTransaction(words) && !d.allowsFor(sql)
+	facts.isUnforeseen = d.options.programs == nil && !d.skeletons[facts.skeleton] && !endsTransaction(words) && !d.allowsFor(sql)
 	if len(sql) <= maxKnownLength && d.facts.size.Load() < maxKnownStatements {
 		d.facts.size.Add(1)
 		d.facts.Store(sql, &facts)

@@ -87,7 +87,7 @@ func (p *player) readHoldings(ctx context.Context, name string) (err error) {
 func (p *player) endRetracing(ctx context.Context) (err error) {
 	p.isRetracing = false
 	for name, at := range p.sessions {
-		if p.isTracing && at.step.Line > 0 {
+		if p.isTracing && at.step.Session != "" {
 			err = cmp.Or(err, p.readHoldings(ctx, name))
 		}
 	}

@@ -14,6 +14,8 @@ type turn struct {
 	takes, frees []resource
 	// wouldWait is true if it got them by waiting its turn, where a try or SKIP LOCKED would have gone on without.
 	wouldWait bool
+	// sent stands for the statements that a program sent in it.
+	sent history
 }
 
 // resource is something that sessions share. With no name it stands for all of its kind, and with no row for all of its table.
@@ -39,6 +41,8 @@ const (
 	lockQueues
 	// serializableLedger is the bookkeeping that picks which transaction to abort.
 	serializableLedger
+	// programState is all that a real program remembers.
+	programState
 )
 
 func (r resource) overlaps(other resource) bool {

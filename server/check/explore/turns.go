@@ -21,6 +21,9 @@ const cancelPatience = 5 * time.Second
 // whoHasATurn first takes the steps that are no turns. If all must wait, it lets a timeout fire.
 func (p *player) whoHasATurn(ctx context.Context) (candidates []choice, isAfterTimeout bool, err error) {
 	p.turn = turn{}
+	if err := p.awaitPrograms(ctx, false); err != nil {
+		return nil, false, err
+	}
 	for _, session := range p.scenario.Sessions {
 		if hasTurn, err := p.reachTurn(ctx, session.Name); err != nil {
 			return nil, false, err
@@ -29,9 +32,13 @@ func (p *player) whoHasATurn(ctx context.Context) (candidates []choice, isAfterT
 		}
 	}
 	if len(candidates) > 0 {
-		return append(candidates, p.possibleCrashes()...), false, nil
+		return append(p.withoutPollers(candidates), p.possibleCrashes()...), false, nil
 	}
-	if hasEnded, err := p.sitOutAWait(ctx); !hasEnded {
+	if len(p.waiters()) == 0 && !p.haveExited() {
+		if err := p.awaitPrograms(ctx, true); err != nil {
+			return nil, false, err
+		}
+	} else if hasEnded, err := p.sitOutAWait(ctx); !hasEnded {
 		return p.possibleCrashes(), false, err
 	}
 	candidates, _, err = p.whoHasATurn(ctx)
@@ -41,6 +48,9 @@ func (p *player) whoHasATurn(ctx context.Context) (candidates []choice, isAfterT
 func (p *player) reachTurn(ctx context.Context, name string) (hasTurn bool, err error) {
 	if p.sessions[name].hasCrashed {
 		return false, nil
+	}
+	if p.options.programs != nil {
+		return p.run.Place(name) != nil || p.run.ClientStep(name) != nil, nil
 	}
 	for p.run.Place(name) == nil {
 		next := p.run.NextStep(name)
@@ -99,14 +109,28 @@ func (p *player) take(ctx context.Context, c choice) error {
 	}
 	at := p.sessions[c.session]
 	defer func() { at.hasBegun = true }()
-	for {
-		if err := p.goOn(ctx, c.session); err != nil || !p.isUnnoticed(c.session) {
-			return err
+	hadSteps := p.lanesWithSteps()
+	for goesOn := true; goesOn; {
+		err := p.goOn(ctx, c.session)
+		if err == nil {
+			goesOn, err = p.sharesTurn(ctx, c.session)
 		}
-		if hasTurn, err := p.reachTurn(ctx, c.session); !hasTurn {
+		if err != nil {
 			return err
 		}
 	}
+	return p.endClientTurn(ctx, hadSteps)
+}
+
+// sharesTurn reports whether the session's next step belongs to the turn of its last.
+func (p *player) sharesTurn(ctx context.Context, name string) (bool, error) {
+	if !p.isUnnoticed(name) {
+		return p.goesOnFromParse(ctx, name)
+	}
+	if err := p.awaitPrograms(ctx, false); err != nil {
+		return false, err
+	}
+	return p.reachTurn(ctx, name)
 }
 
 func (p *player) isUnnoticed(name string) bool {
@@ -120,6 +144,8 @@ func (p *player) goOn(ctx context.Context, name string) error {
 	move := protocol.Move{Session: name}
 	if p.run.Place(name) != nil {
 		move.SQL = cmp.Or(p.depth.nextStop(), script.BeforeRepeat).GoOn().Text
+	} else if p.run.IsClient(name) {
+		return p.sendClientStep(ctx, name)
 	} else if step := p.scenario.Steps[p.run.NextStep(name)]; step.Is(script.Endretry) {
 		move.Pause = run.PauseFor(cmp.Or(p.depth.nextStop(), script.BeforeRepeat))
 	} else if !step.GoesOn() {
@@ -144,9 +170,14 @@ func (p *player) play(ctx context.Context, move protocol.Move) error {
 			before[name] = wait
 		}
 	}
+	moves := p.run.Moves()
 	err := p.run.Play(ctx, move)
 	if err != nil {
 		return err
+	}
+	if process := p.processOf(move.Session); process != nil {
+		p.stir(process)
+		reachesServer = p.run.Moves() > moves || move.IsByItself()
 	}
 	woken := p.wokenSince(before)
 	p.noteRace(woken, before, errorsBefore)
@@ -198,17 +229,29 @@ func (p *player) noteCommands(at *progress, input script.Input) {
 
 // describeHang says what the order under way is held up by.
 func (p *player) describeHang(limit time.Duration) string {
-	if p.run == nil || len(p.order.Turns) == 0 {
+	if silence := p.describeSilence(); silence != "" {
+		return fmt.Sprintf("after %s, %s", limit.Round(time.Millisecond), silence)
+	}
+	if p.run == nil || len(p.order.Turns) == 0 && p.processes == nil {
 		return fmt.Sprintf("the setup did not end within %s", limit)
 	}
-	text := fmt.Sprintf("the order %s did not end within %s", strings.Join(p.run.Turns(), " "), limit)
+	text := fmt.Sprintf("the order %s did not end within %s", abridged(p.run.Turns()), limit.Round(time.Millisecond))
 	if p.order.isOver {
 		return text + ", held up by a claim's query"
 	}
 	for _, name := range p.waiters() {
 		if step := p.sessions[name].step; p.run.Place(name) == nil {
-			return fmt.Sprintf("%s, held up by line %d, `%s`", text, step.Line, step.Headline())
+			return fmt.Sprintf("%s, held up by %s", text, cite(step.Line, step.Headline()))
 		}
 	}
 	return text
+}
+
+// abridged leaves out the end of an order that has gone round and round.
+func abridged(turns []string) string {
+	const shownTurns = 60
+	if len(turns) > shownTurns {
+		turns = append(turns[:shownTurns:shownTurns], "…")
+	}
+	return strings.Join(turns, " ")
 }

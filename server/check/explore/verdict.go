@@ -21,6 +21,9 @@ func orders(count int) string {
 // Verdict says how the claim fared and, where that rests on having tried everything, what was not tried.
 func (r *Report) Verdict(claim *ClaimReport) string {
 	verdict := "the " + claim.Kind + " claim " + r.finding(claim)
+	if claim.Line == 0 {
+		verdict = "the claim that " + claim.Text + " " + r.finding(claim)
+	}
 	restsOnAll := claim.Holds == (claim.Kind != scenario.Sometimes) && claim.Status != protocol.Unchecked
 	if caveat := Caveat(r.Coverage); restsOnAll && caveat != "" {
 		verdict += "; " + caveat
@@ -33,6 +36,7 @@ func (r *Report) finding(claim *ClaimReport) string {
 	switch {
 	case r.EndedBy == protocol.Decided || r.EndedBy == protocol.Hung || r.EndedBy == protocol.Stopped:
 		tried = "the first " + tried
+	case r.EndedBy == byProgram:
 	case r.EndedBy == protocol.OutOfTime:
 		tried = "the " + tried + " that the time allowed"
 	case !r.Complete:
@@ -46,6 +50,8 @@ func (r *Report) finding(claim *ClaimReport) string {
 		return fmt.Sprintf("is not checked: its query failed after %s (%s)", claim.FaultOrder, claim.Fault)
 	case isSometimes && claim.Holds:
 		return fmt.Sprintf("holds: true in %d of %s; the simplest is %s", claim.TrueIn, tried, claim.Witness)
+	case claim.Status == protocol.Unproved && r.Fault != "":
+		return "is not proved: " + r.Fault
 	case isSometimes && claim.Status == protocol.Unproved:
 		return "is not shown by " + tried + r.shortfall()
 	case isSometimes && claim.TrueIn > 0:
@@ -98,7 +104,7 @@ func (r *Report) shortfall() (text string) {
 	case protocol.OutOfTime:
 		text += "; take steps out, search whole statements, or run `lockstep explore` with a longer --timeout"
 	case protocol.Hung:
-		text += "; " + r.hang + "; mend that, or on the command line raise --timeout"
+		text += "; " + r.hang + "; mend that, or on the command line raise " + r.hangFlag
 	default:
 	}
 	return text
@@ -118,7 +124,7 @@ func Caveat(coverage protocol.Coverage) string {
 	}
 	var named []string
 	for _, note := range coverage.Undivided[:min(len(coverage.Undivided), shownUndivided)] {
-		named = append(named, fmt.Sprintf("line %d, `%s` (%s)", note.Line, note.Statement, note.Reason))
+		named = append(named, fmt.Sprintf("%s (%s)", cite(note.Line, note.Statement), note.Reason))
 	}
 	if more := len(coverage.Undivided) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))
@@ -127,4 +133,12 @@ func Caveat(coverage protocol.Coverage) string {
 		return ""
 	}
 	return "not divided: " + strings.Join(named, "; ")
+}
+
+// cite names a statement, which has no line if a program sent it.
+func cite(line int, statement string) string {
+	if line == 0 {
+		return "`" + statement + "`"
+	}
+	return fmt.Sprintf("line %d, `%s`", line, statement)
 }

@@ -64,7 +64,7 @@ func foldChatter(draft *run.Draft) (count int) {
 		switch {
 		case step.IsEventful():
 			delete(opened, step.Session)
-		case isChatter(words):
+		case isChatter(step.Text, words):
 			isFolded[i] = true
 		case words.Are("begin ;"):
 			opened[step.Session] = i
@@ -82,18 +82,9 @@ func foldChatter(draft *run.Draft) (count int) {
 }
 
 // isChatter reports whether a statement only asks about the server or its types, or sets what is so already.
-func isChatter(words script.Words) bool {
-	if words.Mention("; *") {
-		return false
-	}
-	if setting := words.After("set", ";"); words.StartWith("set") && len(setting) > 1 {
-		if setting.StartWith("session") {
-			setting = setting[1:]
-		}
-		if setting.StartWith("time zone") {
-			return proxy.IsHarmless("timezone", setting[len(setting)-1].Text)
-		}
-		return len(setting) <= 3 && proxy.IsHarmless(setting[0].Text, setting[len(setting)-1].Text)
+func isChatter(sql string, words script.Words) bool {
+	if name, _ := proxy.HarmlessSet(sql); name != "" || words.Mention("; *") {
+		return name != ""
 	}
 	return words.Are(questions...) || words.StartWith("select", "with") && readsOnlyTypes(words)
 }

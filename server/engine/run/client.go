@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"lockstep/server/engine/psql"
 	"lockstep/server/format/scenario"
@@ -29,13 +27,8 @@ type client struct {
 // ErrTooManySessions keeps a client out.
 var ErrTooManySessions = Refusal(fmt.Sprintf("a run has at most %d sessions, and all are taken", script.MaxSessions))
 
-var notInName = regexp.MustCompile(`\W+`)
-
-// NameFor is the first name like the wanted one that no session has, or that only a client which has gone had.
-func (r *Run) NameFor(wanted string) string {
-	const maxLength = 40
-	stem := strings.Trim(notInName.ReplaceAllString(wanted, "_"), "_")
-	stem = cmp.Or(stem[:min(len(stem), maxLength)], "client")
+// NameFor is the first name from this stem that no session has, or that only a client which has gone had.
+func (r *Run) NameFor(stem string) string {
 	for name, number := stem, 2; ; name, number = fmt.Sprint(stem, "_", number), number+1 {
 		lane := r.find(name)
 		isTaken := lane != nil && (lane.IsConnected() || lane.IsBusy() || r.clients[name] == nil && r.hasMoved(name))
@@ -71,6 +64,16 @@ func (r *Run) AddClient(connection *proxy.Client, name string) {
 	lane.Forget()
 	lane.Adopt(connection.Backend)
 	r.clients[name] = &client{Client: connection, lane: lane}
+}
+
+// removeClient undoes AddClient, for a connection that has made no move.
+func (r *Run) removeClient(session string) {
+	lane := r.Lane(session)
+	if lane.Disown(); !r.hasMoved(session) {
+		r.stage.Remove(lane.Session)
+		r.lanes = slices.DeleteFunc(r.lanes, func(other *psql.Lane) bool { return other == lane })
+		delete(r.clients, session)
+	}
 }
 
 // IsClient reports whether the session is a client's connection now.
@@ -147,24 +150,31 @@ func (r *Run) quitClient(ctx context.Context, session string) error {
 
 // HoldsNothing reports whether a session that is not busy has neither a transaction nor a lock.
 func (r *Run) HoldsNothing(ctx context.Context, session string) (bool, error) {
-	held, err := r.stage.ReadHoldings(ctx, r.Lane(session).PID())
-	if observe.IsRefusal(err) {
-		return false, nil
-	}
-	return len(held.Keys) == 0 && !r.Lane(session).InTransaction(), err
+	_, holdsNothing, err := r.keysOf(ctx, session)
+	return holdsNothing, err
 }
 
-// PassCancel begins a \cancel if the session's client has asked for one, and reports whether it had.
-func (r *Run) PassCancel(ctx context.Context, session string) (bool, error) {
-	c := r.clients[session]
-	if !r.IsClient(session) || !c.lane.HasRequest() || c.lane.Place() != nil || !c.TakeCancel() {
-		return false, nil
+func (r *Run) keysOf(ctx context.Context, session string) (keys []observe.HeldKey, holdsNothing bool, err error) {
+	held, err := r.stage.ReadHoldings(ctx, r.Lane(session).PID())
+	if observe.IsRefusal(err) {
+		return nil, false, nil
 	}
-	if c.lane.IsAside() {
-		r.stage.Unsettle()
-		return true, c.lane.Cancel(ctx, r.Patience)
+	return held.Keys, len(held.Keys) == 0 && !r.Lane(session).InTransaction(), err
+}
+
+// passCancels begins a \cancel if a client has asked for one, and reports whether one had.
+func (r *Run) passCancels(ctx context.Context) (bool, error) {
+	for name, c := range r.clients {
+		switch {
+		case !r.IsClient(name) || !c.lane.HasRequest() || c.lane.Place() != nil || !c.TakeCancel():
+		case c.lane.IsAside():
+			r.stage.Unsettle()
+			return true, c.lane.Cancel(ctx, r.Patience)
+		default:
+			return true, r.Begin(ctx, protocol.Move{Session: name, SQL: `\cancel`})
+		}
 	}
-	return true, r.Begin(ctx, protocol.Move{Session: session, SQL: `\cancel`})
+	return false, nil
 }
 
 // crashClients ends their backends, which may be waiting.

@@ -1,8 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"lockstep/server/engine/stage"
 	"lockstep/server/format/script"
@@ -31,8 +34,10 @@ type Clients struct {
 }
 
 type namedClient struct {
-	name   string
-	isHeld bool
+	name string
+	// application is what it was named from. hasMoved is true once the log has a step of it.
+	application      string
+	isHeld, hasMoved bool
 	// mayPass lets one statement of a held client go.
 	mayPass bool
 }
@@ -46,12 +51,12 @@ func (c *Clients) Serve(ctx context.Context) (bool, error) {
 	if r.stage.IsRecovering() {
 		return false, nil
 	}
+	if hasCancelled, err := r.passCancels(ctx); hasCancelled {
+		return true, err
+	}
 	var first *namedClient
 	var firstStep *proxy.Step
 	for _, client := range c.named {
-		if hasCancelled, err := r.PassCancel(ctx, client.name); hasCancelled {
-			return true, err
-		}
 		if step := r.ClientStep(client.name); step != nil && !c.holds(client, step) && (first == nil || step.At.Before(firstStep.At)) {
 			first, firstStep = client, step
 		}
@@ -71,7 +76,27 @@ func (c *Clients) Serve(ctx context.Context) (bool, error) {
 		}
 	}
 	first.mayPass = first.mayPass && firstStep.Kind != proxy.Statement
+	if c.rename(first) {
+		return true, nil
+	}
+	first.hasMoved = first.hasMoved || firstStep.Kind != proxy.Housekeeping
 	return true, r.Begin(ctx, protocol.Move{Session: first.name})
+}
+
+// rename follows a change of application_name before the connection's first move, and reports whether there was one.
+func (c *Clients) rename(client *namedClient) bool {
+	r := c.Run
+	connection := r.clients[client.name].Client
+	if client.hasMoved || connection.Application == client.application {
+		return false
+	}
+	r.removeClient(client.name)
+	if name := r.NameFor(sessionName(connection.Application)); r.HasRoomFor(name) {
+		client.name = name
+	}
+	client.application = connection.Application
+	r.AddClient(connection, client.name)
+	return true
 }
 
 // admit reports whether a connection has become a session.
@@ -92,7 +117,7 @@ func (c *Clients) admit() bool {
 	}
 	connection := c.unnamed[at]
 	c.unnamed = slices.Delete(c.unnamed, at, at+1)
-	name := r.NameFor(connection.Application)
+	name := r.NameFor(sessionName(connection.Application))
 	if !c.IsUnlogged && !r.HasRoomFor(name) && c.OnFull != nil {
 		c.OnFull()
 	}
@@ -104,8 +129,16 @@ func (c *Clients) admit() bool {
 		connection.Accept()
 	}
 	r.AddClient(connection, name)
-	c.named = append(c.named, &namedClient{name: name, isHeld: c.HoldsNew})
+	c.named = append(c.named, &namedClient{name: name, application: connection.Application, isHeld: c.HoldsNew})
 	return true
+}
+
+var notInName = regexp.MustCompile(`\W+`)
+
+func sessionName(application string) string {
+	const maxLength = 40
+	name := strings.Trim(notInName.ReplaceAllString(application, "_"), "_")
+	return cmp.Or(name[:min(len(name), maxLength)], "client")
 }
 
 func (c *Clients) isLeaving(client *namedClient) bool {

@@ -161,6 +161,17 @@ func (d *Draft) Add(session, text string) {
 	d.Steps = append(d.Steps, DraftStep{Session: session, Text: text})
 }
 
+// AddBeforeQuit puts a step of asker before the first \quit with which the session gave something up.
+func (d *Draft) AddBeforeQuit(session, asker, text string) {
+	at := slices.IndexFunc(d.Steps, func(step DraftStep) bool {
+		return step.Session == session && step.input.Is(script.Quit) && !step.isIdleQuit
+	})
+	if at < 0 {
+		at = len(d.Steps)
+	}
+	d.Steps = slices.Insert(d.Steps, at, DraftStep{Session: asker, Text: text})
+}
+
 // Block is the steps as a fenced block.
 func (d *Draft) Block() string {
 	steps := make([]string, len(d.Steps))

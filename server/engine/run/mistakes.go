@@ -3,12 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/format/script"
-	"lockstep/server/postgres/observe"
 	"lockstep/server/protocol"
 )
 
@@ -41,16 +41,15 @@ func (r *Run) noteMistake(mistake Mistake) {
 
 // noteLeaving is called as a client's connection is about to close.
 func (r *Run) noteLeaving(ctx context.Context, session string) (holdsNothing bool, err error) {
-	lane := r.Lane(session)
-	held, err := r.stage.ReadHoldings(ctx, lane.PID())
-	if observe.IsRefusal(err) {
-		return false, nil
-	}
-	for _, key := range held.Keys {
+	keys, holdsNothing, err := r.keysOf(ctx, session)
+	for _, key := range keys {
 		r.noteMistake(Mistake{Session: session, Key: key.Name, IsLeft: true})
 	}
-	return len(held.Keys) == 0 && !lane.InTransaction(), err
+	return holdsNothing, err
 }
+
+// quotedNumber is a key as a parameter's value is written.
+var quotedNumber = regexp.MustCompile(`^\((-\d+)\)$|'(-?\d+)'(?:::\w+)?`)
 
 var unlocks = []string{"pg_advisory_unlock (", "pg_advisory_unlock_shared ("}
 
@@ -88,14 +87,7 @@ func unlockedKey(sql string) (key string, isWholeResult bool) {
 	}
 	for end := at + 1; end < len(words); end++ {
 		if depth += map[string]int{"(": 1, ")": -1}[words[end].Text]; depth == 0 {
-			key = strings.ReplaceAll(sql[words[at+1].End:words[end].Start], "'", "")
-			if !strings.Contains(key, "(") {
-				key = strings.ReplaceAll(key, "::bigint", "")
-			} else if strings.Trim(key, "(-0123456789)") == "" {
-				key = strings.Trim(key, "()")
-			} else {
-				key = sql[words[at+1].End:words[end].Start]
-			}
+			key = quotedNumber.ReplaceAllString(sql[words[at+1].End:words[end].Start], "$1$2")
 			return scenario.Abridged(key), words[:at].Are("select", "select pg_catalog .") && words[end+1:].Are(";", "as * ;", "* ;")
 		}
 	}

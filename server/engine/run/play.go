@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,14 +27,22 @@ func (r *Run) Play(ctx context.Context, move protocol.Move) error {
 	if err := r.Begin(ctx, move); err != nil {
 		return err
 	}
+	return r.Settle(ctx)
+}
+
+// Settle returns once every statement has ended or waits.
+func (r *Run) Settle(ctx context.Context) error {
 	return r.await(ctx, func() bool { return r.IsReadyFor(protocol.Move{}) })
 }
 
 func (r *Run) await(ctx context.Context, isOver func() bool) error {
-	return r.explain(ctx, r.stage.Await(ctx, func() bool {
+	var failure error
+	err := r.stage.Await(ctx, func() bool {
 		r.afterAdvance()
-		return isOver()
-	}))
+		_, failure = r.passCancels(ctx)
+		return failure != nil || isOver()
+	})
+	return r.explain(ctx, cmp.Or(err, failure))
 }
 
 // Advance deals with whatever has happened, without waiting. It is due whenever the stage has news.

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"lockstep/server/format/script"
 	"lockstep/server/postgres/sandbox"
@@ -27,6 +28,14 @@ func (s *Session) Adopt(conn *wire.Conn) {
 	s.conn, s.hasDialed, s.Database, s.transaction = conn, true, sandbox.Database, 'I'
 	s.stage.names[conn.PID] = s.Name
 	s.stage.Unsettle()
+}
+
+// Disown takes the connection from a session that has no request.
+func (s *Session) Disown() { s.conn = nil }
+
+// Remove forgets a session that has no connection.
+func (s *Stage) Remove(session *Session) {
+	s.sessions = slices.DeleteFunc(s.sessions, func(other *Session) bool { return other == session })
 }
 
 // SendAside sends a client's request that is no step, such as a Parse. If it waits or fails after all, show is called,

@@ -31,7 +31,9 @@ func decode(data []byte) (string, *Error) {
 func Parse(data []byte) (*File, *Error) { return ParseIn(Folder{}, data) }
 
 // ParseIn reads one Markdown file, and those that its setups include.
-func ParseIn(folder Folder, data []byte) (*File, *Error) {
+func ParseIn(folder Folder, data []byte) (*File, *Error) { return parse(folder, data, nil) }
+
+func parse(folder Folder, data []byte, programs []string) (*File, *Error) {
 	source, fault := decode(data)
 	if fault != nil {
 		return nil, fault
@@ -61,7 +63,7 @@ func ParseIn(folder Folder, data []byte) (*File, *Error) {
 	}
 	file.Title = cmp.Or(doc.title, options.title)
 	files := newIncluder(folder)
-	file.Scenarios, fault = assemble(doc, options, files)
+	file.Scenarios, fault = assemble(doc, options, files, programs)
 	if len(files.names) > 0 {
 		file.Included, file.including, file.includedSum = files.names, files.blocks, string(files.sum.Sum(nil))
 	}
@@ -96,7 +98,7 @@ func checkEncoding(source string) *Error {
 }
 
 // assemble deals the document's blocks out to scenarios.
-func assemble(doc *document, options frontMatter, files *includer) ([]*Scenario, *Error) {
+func assemble(doc *document, options frontMatter, files *includer, programs []string) ([]*Scenario, *Error) {
 	var scenarios []*Scenario
 	var current *Scenario
 	proseFrom := 1
@@ -141,7 +143,13 @@ func assemble(doc *document, options frontMatter, files *includer) ([]*Scenario,
 	current.Closing = doc.prose(proseFrom, len(doc.lines)+1)
 	for _, s := range scenarios {
 		s.limitWorkers(options.workers)
-		if fault := s.finish(options.sessions); fault != nil {
+		var fault *Error
+		if programs == nil {
+			fault = s.finish(options.sessions)
+		} else {
+			fault = s.usePrograms(programs, options)
+		}
+		if fault != nil {
 			return nil, fault
 		}
 	}

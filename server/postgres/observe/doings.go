@@ -56,6 +56,9 @@ func (o *Observer) Doings(ctx context.Context, names map[uint32]string) []string
 }
 
 func (o *Observer) describe(d doing) string {
+	if d.Query == "" && d.State == "idle" {
+		return "had run nothing"
+	}
 	verb := "was " + d.State + " after"
 	if len(d.Blockers) > 0 {
 		verb = "waited for " + strings.Join(o.namesOf(d.Blockers), ", ") + " in"

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -20,11 +19,9 @@ const (
 
 // Client is one connection. A goroutine of the server reads from it, and its methods are for the owner of the run.
 type Client struct {
-	// Application is its application_name.
-	Application string
 	Backend     *wire.Conn
 
-	socket    net.Conn
+	socket    *wire.Socket
 	isVisitor bool
 	life      context.Context
 	target    Target
@@ -50,8 +47,8 @@ type queuedPiece struct {
 	at time.Time
 }
 
-func newClient(socket net.Conn, settings map[string]string, isVisitor bool) *Client {
-	c := &Client{Application: settings["application_name"], socket: socket, isVisitor: isVisitor, translator: newTranslator(settings)}
+func newClient(socket *wire.Socket, settings map[string]string, isVisitor bool) *Client {
+	c := &Client{socket: socket, isVisitor: isVisitor, translator: newTranslator(settings)}
 	c.accepted, c.taken = make(chan struct{}), make(chan struct{}, 1)
 	return c
 }
@@ -79,6 +76,14 @@ func WithoutIdleLeavers(clients []*Client) []*Client {
 		}
 		return c.isClosed()
 	})
+}
+
+// IsDrained reports whether all that the client has sent so far is known to Next.
+func (c *Client) IsDrained() bool {
+	c.mu.Lock()
+	hasLeft := !c.leftAt.IsZero()
+	c.mu.Unlock()
+	return hasLeft || c.isClosed() || c.socket.IsDrained()
 }
 
 func (c *Client) isClosed() bool {

@@ -71,6 +71,7 @@ func (l *Login) dial(c *Client, asked map[string]string) (reported map[string]st
 	l.dialing++
 	c.life, c.target = l.life, l.target
 	l.mu.Unlock()
+	l.server.forgetStranger(c.socket)
 	c.Backend, reported, err = c.target.Dial(c.life, asked, wire.Peer{Socket: c.socket, Patience: l.server.patience})
 	defer c.target.Wake()
 	l.mu.Lock()

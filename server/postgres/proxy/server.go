@@ -10,6 +10,10 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lockstep/server/postgres/wire"
 )
 
 // Loopback is a free port that only this machine can reach.
@@ -34,7 +38,7 @@ type Server struct {
 
 	mu        sync.Mutex
 	listener  net.Listener
-	strangers []net.Conn
+	strangers []*wire.Socket
 	// logins are by the hash of their passwords, and clients by that of their cancel keys.
 	logins  map[[sha256.Size]byte]*Login
 	clients map[[sha256.Size]byte]*Client
@@ -80,7 +84,11 @@ func (s *Server) Close() {
 
 func (s *Server) accept() {
 	for {
-		socket, err := s.listener.Accept()
+		plain, err := s.listener.Accept()
+		var socket *wire.Socket
+		if err == nil {
+			socket, err = wire.NewSocket(plain)
+		}
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
@@ -101,6 +109,19 @@ func (s *Server) accept() {
 	}
 }
 
+// IsLoggingIn reports whether some connection, of any login, has yet to be answered before it can give its password.
+func (s *Server) IsLoggingIn() (isIt bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if raw, err := s.listener.(*net.TCPListener).SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { // it fails once the port is closed
+			waiting, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+			isIt = waiting > 0
+		})
+	}
+	return isIt || slices.ContainsFunc(s.strangers, func(socket *wire.Socket) bool { return !socket.IsDrained() })
+}
+
 // findLogin is nil for a wrong password.
 func (s *Server) findLogin(password string) *Login {
 	s.mu.Lock()
@@ -108,10 +129,10 @@ func (s *Server) findLogin(password string) *Login {
 	return s.logins[sha256.Sum256([]byte(password))]
 }
 
-func (s *Server) forgetStranger(socket net.Conn) {
+func (s *Server) forgetStranger(socket *wire.Socket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.strangers = slices.DeleteFunc(s.strangers, func(other net.Conn) bool { return other == socket })
+	s.strangers = slices.DeleteFunc(s.strangers, func(other *wire.Socket) bool { return other == socket })
 }
 
 // takeCancels lets requests with this key reach the client, until forget is called.

@@ -20,10 +20,33 @@ var harmlessValues = map[string][]string{
 	"timezone":                    {"utc", "etc/utc", "gmt"},
 }
 
-// IsHarmless reports whether a scenario gives the same without this setting.
-func IsHarmless(name, value string) bool {
+// isHarmless reports whether a scenario gives the same without this setting.
+func isHarmless(name, value string) bool {
 	values, isKnown := harmlessValues[strings.ToLower(name)]
 	return isKnown && (values == nil || slices.Contains(values, strings.ToLower(value)))
+}
+
+// HarmlessSet reads a SET that a scenario can do without. name is empty for any other SQL.
+func HarmlessSet(sql string) (name, value string) {
+	if len(sql) > openingBytes {
+		return "", ""
+	}
+	words := script.WordsOf(sql).Outer()
+	setting := words.After("set", ";")
+	if setting.StartWith("session") {
+		setting = setting[1:]
+	}
+	if !words.StartWith("set") || words.Mention("; *") || len(setting) < 2 || len(setting) > 3 {
+		return "", ""
+	}
+	last := setting[len(setting)-1]
+	if name, value = setting[0].Text, strings.Trim(sql[last.Start:last.End], `'"`); setting.StartWith("time zone") {
+		name = "timezone"
+	}
+	if !isHarmless(name, value) {
+		return "", ""
+	}
+	return name, value
 }
 
 var (
@@ -45,7 +68,7 @@ func settingSteps(asked map[string]string) (steps []string) {
 		settings[strings.ToLower(name)] = value
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if name == "options" || IsHarmless(name, settings[name]) || !settingName.MatchString(name) {
+		if name == "options" || isHarmless(name, settings[name]) || !settingName.MatchString(name) {
 			continue
 		}
 		values := []string{settings[name]}

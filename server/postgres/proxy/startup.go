@@ -74,11 +74,12 @@ func hangUp(socket net.Conn, err error) {
 }
 
 // serve has one connection from its first byte to its last.
-func (s *Server) serve(socket net.Conn) {
+func (s *Server) serve(socket *wire.Socket) {
 	_ = socket.SetDeadline(time.Now().Add(loginDeadline))
 	input := bufio.NewReader(socket)
 	startup, login, err := s.logIn(socket, input)
-	if s.forgetStranger(socket); login == nil {
+	defer s.forgetStranger(socket)
+	if login == nil {
 		hangUp(socket, err)
 		return
 	}

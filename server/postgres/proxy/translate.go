@@ -46,6 +46,10 @@ func (s *Step) HasCopiedIn() bool { return s.request.HasCopiedIn }
 
 // translator follows what a connection has prepared, and whether it is in a pipeline's transaction.
 type translator struct {
+	// Application is the application_name. JDBC sets it after its login, among other settings that are no steps.
+	Application string
+	// hasBegun is true from the first statement that is none of those.
+	hasBegun bool
 	catalog
 	// settings are those of the login that are yet to be shown.
 	settings []string
@@ -61,7 +65,7 @@ type translator struct {
 }
 
 func newTranslator(settings map[string]string) translator {
-	return translator{catalog: newCatalog(), settings: settingSteps(settings)}
+	return translator{Application: settings["application_name"], catalog: newCatalog(), settings: settingSteps(settings)}
 }
 
 // settle takes in how the last step went.
@@ -173,8 +177,17 @@ func (t *translator) statement(sql, source string) *Step {
 	if step.request.SQL = source; source == "" {
 		step.request.SQL = sql
 	}
-	if len(step.Input.Actions) == 0 || t.isDeallocation(sql) {
+	var setting, value string
+	if !t.hasBegun {
+		setting, value = HarmlessSet(sql)
+	}
+	if setting == "application_name" {
+		t.Application = value
+	}
+	if setting != "" || len(step.Input.Actions) == 0 || t.isDeallocation(sql) {
 		step.Kind, step.Input = Housekeeping, script.Input{}
+	} else {
+		t.hasBegun = true
 	}
 	return step
 }

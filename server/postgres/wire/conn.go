@@ -21,7 +21,7 @@ const connectDeadline = 20 * time.Second
 type Conn struct {
 	PID    uint32
 	stream net.Conn
-	socket *socket
+	socket *Socket
 	// handle is kept for cancel requests alone.
 	handle *pgconn.PgConn
 	done   chan struct{}
@@ -79,7 +79,7 @@ func connect(ctx context.Context, config *pgconn.Config) (*Conn, map[string]stri
 		if err != nil || c.stream != nil {
 			return plain, err
 		}
-		if c.socket, err = newSocket(plain); err != nil {
+		if c.socket, err = NewSocket(plain); err != nil {
 			return nil, err
 		}
 		return c.socket, nil
@@ -196,7 +196,7 @@ func (c *Conn) Cancel(ctx context.Context) error { return c.handle.CancelRequest
 func (c *Conn) Encoding() string { return c.encoding.Load().(string) }
 
 // IsDrained reports whether all that the backend has sent is in the inbox.
-func (c *Conn) IsDrained() bool { return c.socket.isDrained() }
+func (c *Conn) IsDrained() bool { return c.socket.IsDrained() }
 
 // Done is closed after the last message.
 func (c *Conn) Done() <-chan struct{} { return c.done }

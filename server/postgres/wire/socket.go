@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// socket is a connection that can tell when its reader has dealt with all that the server sent.
+// Socket is a connection that can tell when its reader has dealt with all that was sent.
 // Without that, a notice raised just before a wait could be reported before or after it.
-type socket struct {
+type Socket struct {
 	net.Conn
 	raw syscall.RawConn
 
@@ -21,16 +21,17 @@ type socket struct {
 	parked bool
 }
 
-func newSocket(conn net.Conn) (*socket, error) {
+// NewSocket closes conn if it is of no kind that can tell.
+func NewSocket(conn net.Conn) (*Socket, error) {
 	direct, ok := conn.(syscall.Conn)
 	if !ok {
 		return nil, errors.Join(errors.New("the connection is no socket"), conn.Close())
 	}
 	raw, err := direct.SyscallConn()
-	return &socket{Conn: conn, raw: raw}, err
+	return &Socket{Conn: conn, raw: raw}, err
 }
 
-func (s *socket) Read(buffer []byte) (count int, err error) {
+func (s *Socket) Read(buffer []byte) (count int, err error) {
 	waitErr := s.raw.Read(func(fd uintptr) (done bool) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -51,7 +52,8 @@ func (s *socket) Read(buffer []byte) (count int, err error) {
 	return count, nil
 }
 
-func (s *socket) isDrained() bool {
+// IsDrained reports whether the reader waits for more, and nothing more has come.
+func (s *Socket) IsDrained() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isEmpty := false
