@@ -19,7 +19,7 @@ const (
 
 // Client is one connection. A goroutine of the server reads from it, and its methods are for the owner of the run.
 type Client struct {
-	Backend     *wire.Conn
+	Backend *wire.Conn
 
 	socket    *wire.Socket
 	isVisitor bool
