@@ -1,4 +1,5 @@
 import { expect, test } from "@playwright/test";
+import { AttachableRun } from "../src/attach/AttachableRun";
 import { LessonRun } from "../src/lesson/LessonRun";
 import { RunClient } from "../src/live/client";
 import { SharedRun } from "../src/room/SharedRun";
@@ -232,4 +233,20 @@ test("a pause while starting over does not bring the old run back", async () => 
   client.pause();
   expect(client.state.status).toBe("idle");
   expect(client.state.run.rows).toEqual([]);
+});
+
+test("a client's steps are shown in batches, and none is lost with the connection", async () => {
+  const client = closedAfter(new AttachableRun({ url: "/ws" }));
+  void client.replay();
+  await peers[0].say(ready, { type: "clients", clients: [{ session: "psql" }] });
+  const arrive = (turn) => {
+    for (const frame of answered(turn, "psql", "1")) peers[0].onmessage({ data: JSON.stringify(frame) });
+  };
+  arrive(1);
+  arrive(2);
+  expect(client.state.run.rows).toHaveLength(0);
+  await expect.poll(() => client.state.run.rows.length).toBe(2);
+  arrive(3);
+  peers[0].onclose();
+  expect([client.state.status, client.state.run.rows.length]).toEqual(["lost", 3]);
 });

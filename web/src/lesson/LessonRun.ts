@@ -1,9 +1,9 @@
+import { AttachableRun } from "../attach/AttachableRun";
 import type { Frame } from "../generated/protocol";
-import { RunClient } from "../live/client";
 import { fromFrames, rewind } from "../run/state";
 
 /** A lesson's run. While its first step waits for a sandbox, it shows the server's recording. */
-export class LessonRun extends RunClient {
+export class LessonRun extends AttachableRun {
   protected override receive(frame: Frame): void {
     super.receive(frame);
     const { run, place, placeInLine } = this.state;

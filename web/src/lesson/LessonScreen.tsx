@@ -1,6 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { AttachableRun } from "../attach/AttachableRun";
+import { lanesWithClients } from "../attach/lanes";
+import { useAttach } from "../attach/useAttach";
 import type { Lesson } from "../generated/lesson";
-import type { RunClient } from "../live/client";
 import { useOnward, usePageOptions, useTypedText } from "../live/context";
 import { RunStage } from "../live/RunStage";
 import { Toolbar } from "../live/Toolbar";
@@ -8,8 +10,7 @@ import { useRun } from "../live/useRun";
 import { EveryOrder } from "../orders/EveryOrder";
 import { useOrderView } from "../orders/useOrderView";
 import { LessonShare } from "../share/LessonShare";
-import { Inputs } from "../stage/Inputs";
-import { lanesOf } from "../stage/lanes";
+import { Inputs, PlainPrompt } from "../stage/Inputs";
 import { Banner } from "../ui/Banner";
 import { Button, Link } from "../ui/Button";
 import { usePreference } from "../ui/hooks";
@@ -26,7 +27,7 @@ import { useSheets } from "./useSheets";
 
 interface Props {
   lesson: Lesson;
-  client: RunClient;
+  client: AttachableRun;
   /** The tab keeps the run, since no room does. `notes` are what it had kept beside it. */
   savesPlace?: boolean;
   notes?: Notes;
@@ -39,7 +40,8 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
   const { view, progress, whatIf } = state;
   const isSaved = useSaving(lesson, view, state.notes, savesPlace);
   useLayoutEffect(() => onNotes?.(state.notes), Object.values(state.notes));
-  const lanes = lanesOf(view.run, lesson.sessions);
+  const attach = useAttach(client);
+  const lanes = lanesWithClients(view.run, lesson.sessions, attach.attachment);
   const canRun = view.status !== "recorded";
   const { present } = usePageOptions();
   const onward = useOnward(lesson);
@@ -91,6 +93,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
     <div class="lesson" ref={screen} data-sessions={lanes.length} data-sheet={sheet}>
       <Toolbar view={view} onLocks={openLocks} first={firstTools}>
         <MenuItem onClick={() => setHelpOpen(true)}>Keys</MenuItem>
+        {canRun && attach.menuItem}
         {canRun && lesson.id && <LessonShare lesson={lesson} view={view} />}
       </Toolbar>
       <Story lesson={lesson} progress={progress} lanes={lanes}>
@@ -136,10 +139,11 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
       >
         {!isSaved && <Banner tone="calm" text="This browser would not store your place, so a reload will lose it." />}
         {state.isOffScript && !state.order && canRun && <Banner text={offScriptWords}>{wayBack}</Banner>}
+        {attach.banner}
         {(canRun || view.placeInLine) && (
           <Inputs
             view={view}
-            useText={useTypedText}
+            prompt={(props) => attach.controlsFor(props.lane) ?? <PlainPrompt {...props} useText={useTypedText} />}
             lanes={lanes}
             hint={canRun ? typingHint : "SQL runs once you are live"}
           />
@@ -156,6 +160,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
           primary.current?.focus();
         }}
       />
+      {attach.dialog}
       {isHelpOpen && <KeyHelp lanes={lanes} onClose={() => setHelpOpen(false)} />}
     </div>
   );

@@ -148,8 +148,8 @@ export function useLesson(lesson: Lesson, view: RunView, initial: Notes = { gues
       setOrder(undefined);
       setWatched(false);
     }),
-    /** For a run that has been started over by other means. */
-    forget,
+    /** For a run that is started over by other means. */
+    forget: byHand(forget),
     startOver: byHand(() => {
       forget();
       view.startOver();

@@ -27,7 +27,7 @@ interface Props {
 
 /** The stage, with the playground's own inputs and offers. */
 export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Props) {
-  const { drafting, state, lanes, isStale, savedRun } = play;
+  const { drafting, state, lanes, isStale, savedRun, attach } = play;
   const view = { ...play.view, act: state.view.act };
   const { lesson } = play.ofRun;
   const { typed, history } = drafting.draft;
@@ -46,27 +46,29 @@ export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Pro
   const upcoming = () => {
     if (lesson && !isStale && !savedRun)
       return <UpNext lanes={lanes} progress={state.progress} onRun={state.runStep} />;
-    if (view.status === "idle" && !savedRun) return <Starters sessions={sessions} onStart={runStarter} />;
+    if (view.status === "idle" && !savedRun)
+      return <Starters sessions={sessions} onStart={runStarter} onConnect={attach.open} />;
     return (
       <div class="row rest">
         <div class="spine" />
       </div>
     );
   };
-  const prompt = ({ lane, hint, onRun }: PromptProps) => (
-    <Prompt
-      lane={lane}
-      hint={hint}
-      text={entryFor(typed, lane.name) ?? ""}
-      history={entryFor(history, lane.name) ?? []}
-      vocabulary={vocabulary}
-      onChange={(text) => drafting.setTyped(lane.name, text)}
-      onRun={(sql, isSlow) => {
-        drafting.remember(lane.name, sql);
-        return onRun(sql, isSlow);
-      }}
-    />
-  );
+  const prompt = ({ lane, hint, onRun }: PromptProps) =>
+    attach.controlsFor(lane) ?? (
+      <Prompt
+        lane={lane}
+        hint={hint}
+        text={entryFor(typed, lane.name) ?? ""}
+        history={entryFor(history, lane.name) ?? []}
+        vocabulary={vocabulary}
+        onChange={(text) => drafting.setTyped(lane.name, text)}
+        onRun={(sql, isSlow) => {
+          drafting.remember(lane.name, sql);
+          return onRun(sql, isSlow);
+        }}
+      />
+    );
 
   return (
     <RunStage
@@ -90,6 +92,7 @@ export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Pro
       {isStale && !orders.choice && play.ofNextStep.lesson && (
         <Banner text="This run is not of the editor’s present text. Running that starts a new one." />
       )}
+      {attach.banner}
       {orders.canTryRun && (
         <button type="button" class="link try-run minor" aria-disabled={view.isBusy} onClick={orders.tryRun}>
           Try every order of this run

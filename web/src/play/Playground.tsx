@@ -1,8 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { AttachableRun } from "../attach/AttachableRun";
 import { Dock } from "../lesson/Dock";
 import { useShortcuts } from "../lesson/keys";
 import { offScriptWords, Story } from "../lesson/Story";
-import type { RunClient } from "../live/client";
 import { EveryOrder } from "../orders/EveryOrder";
 import { snapshotOf } from "../run/state";
 import { count } from "../run/words";
@@ -23,7 +23,7 @@ import { useSpec } from "./useSpec";
 
 interface Props {
   opened: Opened;
-  client: RunClient;
+  client: AttachableRun;
   /** The text of `\?`. */
   commands: string;
 }
@@ -130,6 +130,7 @@ export function Playground({ opened, client, commands }: Props) {
         )}
         {spec.isOffered && <Link onClick={spec.open}>{spec.label}</Link>}
       </MarkdownEditor>
+      {play.attach.dialog}
       {spec.isOpen && <SpecDialog state={spec} />}
       {pane === "story" &&
         (lesson ? (

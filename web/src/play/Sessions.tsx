@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
+import { maxSessions } from "../stage/lanes";
 import { FormFault } from "../ui/Banner";
 import { Link, Submit } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
-import { maxSessions, type PlaygroundState } from "./usePlayground";
+import type { PlaygroundState } from "./usePlayground";
 
 export function SessionTools({ play }: { play: PlaygroundState }) {
   const [isNaming, setNaming] = useState(false);

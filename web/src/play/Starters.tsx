@@ -1,4 +1,5 @@
 import type { Move } from "../generated/protocol";
+import { Link } from "../ui/Button";
 
 /** Statements for the first two lanes that end in a wait, and the first lane's way on from there. */
 interface Starter {
@@ -62,9 +63,10 @@ Two were added, and the counter says 1.
 interface Props {
   sessions: string[];
   onStart(moves: Move[], sequel: string): void;
+  onConnect(): void;
 }
 
-export function Starters({ sessions, onStart }: Props) {
+export function Starters({ sessions, onStart, onConnect }: Props) {
   const start = ({ sends, sequel }: Starter) =>
     onStart(
       sends.map(([lane, sql]) => ({ session: sessions[lane] ?? "", sql })),
@@ -85,6 +87,9 @@ export function Starters({ sessions, onStart }: Props) {
           </li>
         ))}
       </ul>
+      <p class="own-client minor">
+        psql or a program of yours can be a session too. <Link onClick={onConnect}>Connect one</Link>
+      </p>
     </div>
   );
 }

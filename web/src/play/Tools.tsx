@@ -23,6 +23,7 @@ export function Tools({ play, onLocks }: { play: PlaygroundState; onLocks(): voi
   if (hasText) items["Share the editor’s text"] = { as: "link", get: getText, warning };
   return (
     <Toolbar view={view} onLocks={onLocks} first={<MenuItem onClick={play.startOver}>Start over</MenuItem>}>
+      {play.attach.menuItem}
       <ShareMenu items={items} />
     </Toolbar>
   );

@@ -1,4 +1,4 @@
-import { RunClient } from "../live/client";
+import { AttachableRun } from "../attach/AttachableRun";
 import { element, pageData, takeOver } from "../ui/element";
 import { siteURL } from "../ui/site";
 import { openAddress } from "./address";
@@ -8,7 +8,7 @@ import { Playground } from "./Playground";
 addEventListener("hashchange", () => location.reload());
 
 const opened = await openAddress(location);
-const client = new RunClient({ url: siteURL("ws?tables=1") });
+const client = new AttachableRun({ url: siteURL("ws?tables=1") });
 // The browser may keep the page for Back. It should hold no sandbox meanwhile.
 addEventListener("pagehide", () => client.pause());
 element("screen").className = "";

@@ -1,23 +1,23 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { AttachableRun } from "../attach/AttachableRun";
+import { lanesWithClients } from "../attach/lanes";
+import { useAttach } from "../attach/useAttach";
 import type { Op } from "../generated/protocol";
 import { emptyLesson, movesFor } from "../lesson/progress";
 import { useLesson } from "../lesson/useLesson";
-import type { RunClient } from "../live/client";
 import type { Fault } from "../live/socket";
 import { type RunView, useRun } from "../live/useRun";
 import { cardsOf, emptyRun, type Log, logOf } from "../run/state";
-import { lanesOf } from "../stage/lanes";
+import { maxSessions } from "../stage/lanes";
 import type { DraftState } from "./draft";
 import { isSameSource, openingOf, type Reading, read, type Source, useReading } from "./reading";
 import type { SavedRun } from "./storage";
-
-export const maxSessions = 8;
 
 /**
  * Ties the draft to a run. A run keeps the scenario that it began with; once the Markdown has
  * changed the run is stale, and the next step starts a new one.
  */
-export function usePlayground(client: RunClient, drafting: DraftState, first: Reading, showsStory: boolean) {
+export function usePlayground(client: AttachableRun, drafting: DraftState, first: Reading, showsStory: boolean) {
   const { draft, latest, change } = drafting;
   const view = useRun(client);
   const [reading, setReading] = useReading(draft, first);
@@ -32,9 +32,10 @@ export function usePlayground(client: RunClient, drafting: DraftState, first: Re
   if (view.run.rows.length > 0) unreplayed.current = undefined;
 
   const start = (from: Reading, log: Log = { moves: [] }) => {
-    client.close();
+    // A socket that is kept still has the scenario that it loaded last.
+    const opening: Op[] = client.clear() && !from.lesson ? [{ op: "load", markdown: "" }] : openingOf(from);
     loadedNow.current = from;
-    return client.open(openingOf(from), log);
+    return client.open(opening, log);
   };
   /** The text may be newer than its last reading. */
   const readNow = async () => {
@@ -51,20 +52,26 @@ export function usePlayground(client: RunClient, drafting: DraftState, first: Re
     return result;
   };
 
+  const savedRun = () => client.state.run.rows.length === 0 && unreplayed.current;
+  /** Typed SQL and a client go on from any run: the saved one, the one on the stage, or else a new one. */
+  const ensureRun = async () => {
+    const saved = savedRun();
+    if (saved) return start(await read(saved), saved);
+    if (hasRun()) return true;
+    const now = await readNow();
+    return start(now.fault ? lastValid.current : now);
+  };
   const act = (op: Op) =>
     inTurn(async () => {
-      const isStep = op.op === "step";
-      const saved = client.state.run.rows.length === 0 && unreplayed.current;
-      if (saved && (!isStep || isSameSource(saved, latest.current))) {
-        // A step was chosen without the run in sight, so it only brings the run back.
-        const isBack = await start(await read(saved), saved);
-        return isBack && (isStep || client.act(op));
-      }
-      if (hasRun() && (!isStep || isSameSource(loadedNow.current, latest.current))) return client.act(op);
+      if (op.op !== "step") return (await ensureRun()) && client.act(op);
+      const saved = savedRun();
+      // A step was chosen without the run in sight, so it only brings the run back.
+      if (saved && isSameSource(saved, latest.current)) return start(await read(saved), saved);
+      if (hasRun() && isSameSource(loadedNow.current, latest.current)) return client.act(op);
       const now = await readNow();
-      if (!isStep) return (await start(now.fault ? lastValid.current : now)) && client.act(op);
       return now.lesson !== undefined && (await start(now)) && client.act({ op: "step", pause: op.pause });
     });
+  const attach = useAttach(client, () => inTurn(async () => (await ensureRun()) && client.attach()));
 
   const isUnderWay = view.status !== "idle" && (view.status !== "lost" || view.run.rows.length > 0);
   const isStale = isUnderWay && !isSameSource(loaded, draft);
@@ -109,7 +116,8 @@ export function usePlayground(client: RunClient, drafting: DraftState, first: Re
     ofRun,
     ofNextStep,
     isStale,
-    lanes: lanesOf(view.run, declared),
+    lanes: lanesWithClients(view.run, declared, attach.attachment),
+    attach,
     /** The sessions that can be renamed. */
     own,
     /** The sessions that have run something. */
@@ -128,8 +136,14 @@ export function usePlayground(client: RunClient, drafting: DraftState, first: Re
     /** Starts a new run of this source, which need not be the editor's. */
     replay: (source: Source, log: Log) => inTurn(async () => start(await read(source), log)),
     startOver() {
-      state.startOver();
-      client.close();
+      if (client.hasLogin()) {
+        // Giving up the server would cost a program its password.
+        state.forget();
+        void inTurn(() => start(lastValid.current));
+      } else {
+        state.startOver();
+        client.close();
+      }
       unreplayed.current = undefined;
       change({ run: undefined });
     },

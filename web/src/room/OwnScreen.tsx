@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 import { ChallengeScreen } from "../challenge/ChallengeScreen";
 import { LessonScreen } from "../lesson/LessonScreen";
 import type { Notes } from "../lesson/useLesson";
-import type { RunClient } from "../live/client";
 import { type PageOptions, usePageOptions } from "../live/context";
 import { load, save } from "../ui/storage";
 import { code, roomSocketURL, type Seat } from "./addresses";
+import type { SharedRun } from "./SharedRun";
 import type { InRoom } from "./shell";
 
 type Kept = { run: string; notes: Notes };
@@ -15,7 +15,7 @@ export function roomOptions(seat: Seat): PageOptions {
 }
 
 /** The course's own screen, for a run that one person drives. The room keeps the run, and the tab the guesses. */
-export function OwnScreen({ inRoom: { lesson, room }, shared }: { inRoom: InRoom; shared: RunClient }) {
+export function OwnScreen({ inRoom: { lesson, room }, shared }: { inRoom: InRoom; shared: SharedRun }) {
   const key = `lockstep.notes.v1:${usePageOptions().draftKey}`;
   const [kept] = useState(() => load<Kept>("sessionStorage", key, ({ run }) => run === room.run));
   if (lesson.challenge) return <ChallengeScreen lesson={lesson} client={shared} challenge={lesson.challenge} />;

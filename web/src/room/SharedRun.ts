@@ -1,5 +1,6 @@
+import { AttachableRun } from "../attach/AttachableRun";
 import type { Frame } from "../generated/protocol";
-import { latest, RunClient } from "../live/client";
+import { latest } from "../live/client";
 import type { Socket } from "../live/socket";
 import { reduce } from "../run/state";
 import { sentence } from "../run/words";
@@ -7,7 +8,7 @@ import { sentence } from "../run/words";
 export const notConnected = "There is no connection. Try again once it is back.";
 
 /** A run that the server keeps for a room. Others may act on it too, and it outlasts its socket. */
-export class SharedRun extends RunClient {
+export class SharedRun extends AttachableRun {
   #isCaughtUp = false;
 
   constructor(url: string) {
@@ -37,6 +38,7 @@ export class SharedRun extends RunClient {
 
   /** The history is shown only once it is whole. It does not say when a wait began, so such a wait counts no seconds. */
   #catchUp(frame: Frame): void {
+    this.trackClients(frame);
     this.received = reduce(this.received, frame);
     if (frame.type !== "caught_up") return;
     this.#isCaughtUp = true;
@@ -58,6 +60,9 @@ export class SharedRun extends RunClient {
   protected override keepsSocket(): boolean {
     return true;
   }
+
+  /** The password is the sandbox's, which the room keeps. */
+  protected override forgetLogin(): void {}
 
   /** The refusal has been shown, and the run goes on as it was. */
   protected override failOpening(): void {}

@@ -5,7 +5,6 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Lesson } from "../generated/lesson";
 import type { Room } from "../generated/protocol";
 import { emptyLesson } from "../lesson/progress";
-import type { RunClient } from "../live/client";
 import { Banner } from "../ui/Banner";
 import { element, takeOver } from "../ui/element";
 import { siteURL } from "../ui/site";
@@ -64,7 +63,7 @@ export function Message({ title, children }: { title: string; children: Componen
 }
 
 /** The run that the room wants this seat to look at. Key what shows it by `room.run`. */
-export function useSharedRun({ client, room, connections }: InRoom): RunClient {
+export function useSharedRun({ client, room, connections }: InRoom): SharedRun {
   const url = roomSocketURL(`ws/runs/${room.run}`, client.seat);
   const opened = useMemo(() => ({ shared: new SharedRun(url), connections }), [room.run]);
   useLayoutEffect(() => () => opened.shared.close(), [opened]);

@@ -52,7 +52,7 @@ export function Inputs({
   );
 }
 
-function PlainPrompt({
+export function PlainPrompt({
   lane: { name, initial },
   hint,
   onRun,

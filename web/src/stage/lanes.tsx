@@ -3,6 +3,8 @@
 import type { ComponentChildren } from "preact";
 import { cardsOf, type Run } from "../run/state";
 
+export const maxSessions = 8;
+
 export interface Lane {
   name: string;
   label?: string;
