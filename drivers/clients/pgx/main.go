@@ -48,6 +48,7 @@ func main() {
 	conn := connect("")
 	binaryValues(conn)
 	copies(conn)
+	vanish(conn)
 	check(conn.Close(ctx))
 }
 
@@ -182,6 +183,17 @@ func copies(conn *pgx.Conn) {
 		showError(err)
 	}
 	fmt.Println(must(conn.PgConn().CopyTo(ctx, os.Stdout, "COPY notes TO STDOUT")))
+}
+
+// vanish closes a socket in the middle of an endless result. That ends its backend, and the transaction's lock with it.
+func vanish(conn *pgx.Conn) {
+	fmt.Println("# vanish")
+	other := connect("")
+	must(other.Exec(ctx, "BEGIN; LOCK notes; DELETE FROM notes"))
+	must(other.Query(ctx, "SELECT generate_series(1, 1e15::bigint)")).Next()
+	check(other.PgConn().Conn().Close())
+	must(conn.Exec(ctx, "SET lock_timeout = '30s'"))
+	show(conn.Query(ctx, "SELECT count(*) FROM notes"))
 }
 
 func typical() {

@@ -14,7 +14,13 @@ import (
 	"lockstep/server/postgres/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.MainWith(m, sandbox.Options{KeepsUsed: true}) }
+func TestMain(m *testing.M) {
+	if path := os.Getenv(scriptVariable); path != "" {
+		actAsProgram(path)
+		return
+	}
+	sandboxtest.MainWith(m, sandbox.Options{KeepsUsed: true})
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

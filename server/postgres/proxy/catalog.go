@@ -146,8 +146,13 @@ func (c *catalog) portalOf(p piece) *portal {
 	}
 	made := &portal{}
 	if prepared != nil {
-		made.source, made.sql = prepared.sql, script.FillParameters(prepared.sql, func(number int) string {
-			return c.literal(prepared, bind, number-1)
+		room := wire.MaxMessageBytes // one value may stand in many places
+		made.source, made.sql = prepared.sql, script.FillParameters(prepared.sql, func(number int) (literal string) {
+			if room > 0 {
+				literal = c.literal(prepared, bind, number-1)
+			}
+			room -= len(literal)
+			return literal
 		})
 	} else {
 		made.sql = c.executeSQL(bind)

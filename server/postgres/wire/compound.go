@@ -4,88 +4,111 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// Arrays and intervals, which pgx writes in another way than PostgreSQL does.
+// Values that are made of others. Each function here panics if its value is cut short.
 
-// hasRoomFor reports whether the count at this offset is of no more items than the value could hold.
-func hasRoomFor(value []byte, offset int) bool {
-	return len(value) >= offset+4 && int(binary.BigEndian.Uint32(value[offset:])) <= len(value)
+// maxDepth bounds how often quotes are doubled.
+const maxDepth = 3
+
+// fields is what is left to read of a value.
+type fields []byte
+
+func (f *fields) take(size int) []byte {
+	taken := (*f)[:size:len(*f)]
+	*f = (*f)[size:]
+	return taken
 }
 
-var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+func (f *fields) int32() int { return int(int32(binary.BigEndian.Uint32(f.take(4)))) }
 
-// array panics if the value is cut short.
-func (v *Values) array(element uint32, value []byte) (text string, isDecoded bool) {
-	const headerBytes, maxDimensions = 12, 6
-	next := func() int {
-		number := int32(binary.BigEndian.Uint32(value))
-		value = value[4:]
-		return int(number)
+func (f *fields) int16() int { return int(int16(binary.BigEndian.Uint16(f.take(2)))) }
+
+// The ways to quote an item of an array, and one of a row or a range.
+var (
+	backslashed = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	doubled     = strings.NewReplacer(`\`, `\\`, `"`, `""`)
+)
+
+// item reads a length and a value, and quotes that if it is empty or has one of the marks.
+func (v *Values) item(from *fields, oid uint32, null, marks string, escapes *strings.Replacer) string {
+	size := from.int32()
+	if size < 0 {
+		return null
 	}
-	dimensions := int(binary.BigEndian.Uint32(value))
-	if value = value[headerBytes:len(value):len(value)]; dimensions == 0 || dimensions > maxDimensions {
-		return "{}", dimensions == 0
+	v.depth++
+	text := v.Text(oid, from.take(size))
+	if v.depth--; text == "" || strings.EqualFold(text, null) || strings.ContainsAny(text, marks+",\"\\ \t\n\r\v\f") {
+		return `"` + escapes.Replace(text) + `"`
 	}
+	return text
+}
+
+func (v *Values) array(from fields) string {
+	const maxDimensions = 6
+	dimensions, _, element := from.int32(), from.int32(), uint32(from.int32())
 	var lengths []int
 	bounds, hasBounds := "", false
-	for range dimensions {
-		length, lower := next(), next()
+	for range min(dimensions, maxDimensions) {
+		length, lower := from.int32(), from.int32()
 		if length < 1 {
-			return "{}", length == 0
+			return "{}"
 		}
 		lengths, bounds, hasBounds = append(lengths, length), bounds+fmt.Sprintf("[%d:%d]", lower, lower+length-1), hasBounds || lower != 1
 	}
-	var write func(depth int) string
-	write = func(depth int) string {
-		if depth < dimensions {
-			var items []string
-			for range lengths[depth] {
-				items = append(items, write(depth+1))
-			}
-			return "{" + strings.Join(items, ",") + "}"
+	var write func(lengths []int) string
+	write = func(lengths []int) string {
+		if len(lengths) == 0 {
+			return v.item(&from, element, "NULL", "{}", backslashed)
 		}
-		size := next()
-		if size < 0 {
-			return "NULL"
+		var items []string
+		for range lengths[0] {
+			items = append(items, write(lengths[1:]))
 		}
-		item := v.Text(element, value[:size])
-		if value = value[size:]; item == "" || strings.EqualFold(item, "null") || strings.ContainsAny(item, "{},\"\\ \t\n\r\v\f") {
-			return `"` + elementEscapes.Replace(item) + `"`
-		}
-		return item
+		return "{" + strings.Join(items, ",") + "}"
 	}
-	if hasBounds {
-		return bounds + "=" + write(0), true
+	switch {
+	case len(lengths) == 0:
+		return "{}"
+	case hasBounds:
+		return bounds + "=" + write(lengths)
 	}
-	return write(0), true
+	return write(lengths)
 }
 
-func intervalText(interval pgtype.Interval) string {
-	var parts []string
-	// A positive part has a sign only after a negative one.
-	sign := ""
-	for _, part := range []struct {
-		count int32
-		unit  string
-	}{{interval.Months / 12, "year"}, {interval.Months % 12, "mon"}, {interval.Days, "day"}} {
-		if part.count != 1 {
-			part.unit += "s"
-		}
-		if part.count < 0 {
-			parts, sign = append(parts, fmt.Sprintf("%d %s", part.count, part.unit)), "+"
-		} else if part.count > 0 {
-			parts, sign = append(parts, fmt.Sprintf("%s%d %s", sign, part.count, part.unit)), ""
-		}
+func (v *Values) row(from fields) string {
+	var items []string
+	for range from.int32() {
+		items = append(items, v.item(&from, uint32(from.int32()), "", "()", doubled))
 	}
-	micros := interval.Microseconds
-	if micros < 0 {
-		micros, sign = -micros, "-"
+	return "(" + strings.Join(items, ",") + ")"
+}
+
+func (v *Values) span(from fields, element uint32) string {
+	const isEmpty, hasLower, hasUpper, lacksLower, lacksUpper = 1, 2, 4, 8, 16
+	flags, opening, lower, upper, closing := from.take(1)[0], "(", "", "", ")"
+	if flags&isEmpty != 0 {
+		return "empty"
 	}
-	if seconds := micros / 1e6; micros != 0 || len(parts) == 0 {
-		parts = append(parts, withoutLastZeros(fmt.Sprintf("%s%02d:%02d:%02d.%06d", sign, seconds/3600, seconds/60%60, seconds%60, micros%1e6)))
+	if flags&lacksLower == 0 {
+		lower = v.item(&from, element, "", "()[]", doubled)
 	}
-	return strings.Join(parts, " ")
+	if flags&lacksUpper == 0 {
+		upper = v.item(&from, element, "", "()[]", doubled)
+	}
+	if flags&hasLower != 0 {
+		opening = "["
+	}
+	if flags&hasUpper != 0 {
+		closing = "]"
+	}
+	return opening + lower + "," + upper + closing
+}
+
+func (v *Values) spans(from fields, span uint32) string {
+	var items []string
+	for range from.int32() {
+		items = append(items, v.Text(span, from.take(from.int32())))
+	}
+	return "{" + strings.Join(items, ",") + "}"
 }

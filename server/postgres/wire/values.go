@@ -3,8 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/hex"
-	"math"
-	"strconv"
+	"net/netip"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,10 +15,12 @@ import (
 type Values struct {
 	types *pgtype.Map
 	zone  *time.Location
+	// depth counts the values that the one being read is inside.
+	depth int
 }
 
 // NewValues gives times in UTC.
-func NewValues() *Values { return &Values{pgtype.NewMap(), time.UTC} }
+func NewValues() *Values { return &Values{types: pgtype.NewMap(), zone: time.UTC} }
 
 func (v *Values) setZone(name string) {
 	if zone, err := time.LoadLocation(name); err == nil {
@@ -51,7 +52,7 @@ func (v *Values) Text(oid uint32, value []byte) string {
 	case pgtype.JSONOID, pgtype.XMLOID:
 		return string(value)
 	}
-	if text, isDecoded := v.decode(oid, value); isDecoded {
+	if text := v.decode(oid, value); text != "" {
 		return text
 	}
 	if utf8.Valid(value) && !bytes.ContainsFunc(value, func(r rune) bool { return r < '\t' }) {
@@ -60,52 +61,62 @@ func (v *Values) Text(oid uint32, value []byte) string {
 	return `\x` + hex.EncodeToString(value)
 }
 
-func (v *Values) decode(oid uint32, value []byte) (text string, isDecoded bool) {
+// decode is empty if it cannot read the value.
+func (v *Values) decode(oid uint32, value []byte) (text string) {
 	known, isKnown := v.types.TypeForOID(oid)
-	if !isKnown {
-		return "", false
+	if !isKnown || v.depth > maxDepth {
+		return ""
 	}
-	// A client's bytes may be anything, and pgx trusts them as a server's.
-	defer func() { isDecoded = recover() == nil && isDecoded }()
-	if codec, isArray := known.Codec.(*pgtype.ArrayCodec); isArray {
-		return v.array(codec.ElementType.OID, value)
+	// A client's bytes may be anything.
+	defer func(depth int) {
+		if recover() != nil {
+			text, v.depth = "", depth
+		}
+	}(v.depth)
+	switch codec := known.Codec.(type) {
+	case *pgtype.ArrayCodec:
+		return v.array(value)
+	case pgtype.RecordCodec:
+		return v.row(value)
+	case *pgtype.RangeCodec:
+		return v.span(value, codec.ElementType.OID)
+	case *pgtype.MultirangeCodec:
+		return v.spans(value, codec.ElementType.OID)
+	case pgtype.NumericCodec:
+		return numericText(value)
+	case pgtype.BoolCodec, pgtype.Int2Codec, pgtype.Int4Codec, pgtype.Int8Codec, pgtype.Uint32Codec, pgtype.Uint64Codec,
+		pgtype.Float4Codec, pgtype.Float8Codec, pgtype.ByteaCodec, pgtype.UUIDCodec, pgtype.BitsCodec, pgtype.TIDCodec, pgtype.PointCodec,
+		pgtype.DateCodec, pgtype.TimeCodec, *pgtype.TimestampCodec, *pgtype.TimestamptzCodec, pgtype.IntervalCodec,
+		pgtype.InetCodec, pgtype.MacaddrCodec:
+		return v.scalar(known, value)
 	}
-	if _, isMultirange := known.Codec.(*pgtype.MultirangeCodec); isMultirange && !hasRoomFor(value, 0) {
-		return "", false
-	}
-	decoded, err := known.Codec.DecodeValue(v.types, oid, pgtype.BinaryFormatCode, value)
+	return ""
+}
+
+func (v *Values) scalar(known *pgtype.Type, value []byte) string {
+	decoded, err := known.Codec.DecodeValue(v.types, known.OID, pgtype.BinaryFormatCode, value)
 	if err != nil {
-		return "", false
+		return ""
 	}
 	switch d := decoded.(type) {
 	case float32:
-		return floatText(float64(d), 32, 1e6), true
+		return floatText(float64(d), 32, 1e6)
 	case float64:
-		return floatText(d, 64, 1e15), true
+		return floatText(d, 64, 1e15)
 	case pgtype.Interval:
-		return intervalText(d), true
+		return intervalText(d)
+	case netip.Prefix:
+		if known.OID == pgtype.InetOID && d.IsSingleIP() {
+			return d.Addr().String()
+		}
 	case time.Time:
-		if oid == pgtype.TimestamptzOID {
-			return strings.TrimSuffix(d.In(v.zone).Format("2006-01-02 15:04:05.999999-07:00"), ":00"), true
+		if known.OID == pgtype.TimestamptzOID {
+			return strings.TrimSuffix(d.In(v.zone).Format("2006-01-02 15:04:05.999999-07:00"), ":00")
 		}
 	}
-	encoded, err := v.types.Encode(oid, pgtype.TextFormatCode, decoded, []byte{})
-	if text = string(encoded); oid == pgtype.TimeOID {
-		text = withoutLastZeros(text)
+	encoded, _ := v.types.Encode(known.OID, pgtype.TextFormatCode, decoded, nil) // it is nil after an error
+	if known.OID == pgtype.TimeOID {
+		return withoutLastZeros(string(encoded))
 	}
-	return text, err == nil
-}
-
-func withoutLastZeros(fraction string) string {
-	return strings.TrimSuffix(strings.TrimRight(fraction, "0"), ".")
-}
-
-func floatText(number float64, bits int, plainBelow float64) string {
-	switch size := math.Abs(number); {
-	case math.IsInf(number, 0):
-		return strings.TrimPrefix(strconv.FormatFloat(number, 'g', -1, bits), "+") + "inity"
-	case size != 0 && (size < 1e-4 || size >= plainBelow):
-		return strconv.FormatFloat(number, 'e', -1, bits)
-	}
-	return strconv.FormatFloat(number, 'f', -1, bits)
+	return string(encoded)
 }
