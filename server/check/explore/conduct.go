@@ -64,6 +64,8 @@ func (p *player) hear(event protocol.Frame) {
 			p.turn.isOpaque = true
 			p.options.programs.learn(e.SQL)
 			p.noteOfProgram(p.processOf(e.Session), "it cancelled a statement, at a time of its own choosing")
+		} else if e.SQL == `\crash` && p.processOf(e.Session) != nil {
+			p.order.noteFault(e.Session+" closed its connection in the middle of an answer", false)
 		}
 	}
 	process := p.processOf(session)

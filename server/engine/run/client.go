@@ -162,11 +162,18 @@ func (r *Run) keysOf(ctx context.Context, session string) (keys []observe.HeldKe
 	return held.Keys, len(held.Keys) == 0 && !r.Lane(session).InTransaction(), err
 }
 
-// passCancels begins a \cancel if a client has asked for one, and reports whether one had.
-func (r *Run) passCancels(ctx context.Context) (bool, error) {
+// interruptClients begins a \cancel that a client has asked for, or the \crash of one that went in the middle of a long answer.
+// It reports whether there was one.
+func (r *Run) interruptClients(ctx context.Context) (bool, error) {
 	for name, c := range r.clients {
 		switch {
-		case !r.IsClient(name) || !c.lane.HasRequest() || c.lane.Place() != nil || !c.TakeCancel():
+		case !r.IsClient(name) || !c.lane.HasRequest() || c.lane.Place() != nil || c.lane.IsLeaving():
+		case c.Backend.HasLostPeer() && c.lane.IsAside():
+			r.stage.Unsettle()
+			return true, c.lane.Crash(ctx)
+		case c.Backend.HasLostPeer():
+			return true, r.Begin(ctx, protocol.Move{Session: name, SQL: `\crash`})
+		case !c.TakeCancel():
 		case c.lane.IsAside():
 			r.stage.Unsettle()
 			return true, c.lane.Cancel(ctx, r.Patience)

@@ -51,7 +51,7 @@ func (c *Clients) Serve(ctx context.Context) (bool, error) {
 	if r.stage.IsRecovering() {
 		return false, nil
 	}
-	if hasCancelled, err := r.passCancels(ctx); hasCancelled {
+	if hasInterrupted, err := r.interruptClients(ctx); hasInterrupted {
 		return true, err
 	}
 	var first *namedClient

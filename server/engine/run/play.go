@@ -39,7 +39,7 @@ func (r *Run) await(ctx context.Context, isOver func() bool) error {
 	var failure error
 	err := r.stage.Await(ctx, func() bool {
 		r.afterAdvance()
-		_, failure = r.passCancels(ctx)
+		_, failure = r.interruptClients(ctx)
 		return failure != nil || isOver()
 	})
 	return r.explain(ctx, cmp.Or(err, failure))

@@ -16,8 +16,10 @@ type answerer struct {
 	relay *relay
 	// unsent goes to the client before the next read.
 	unsent []byte
-	isGone bool
-	status byte
+	// lostBytes counts what came after the client had gone.
+	isGone    bool
+	lostBytes int
+	status    byte
 	// rows counts those of the statement, which was suspended by us if isRowByRow.
 	rows       int
 	isRowByRow bool
@@ -66,10 +68,15 @@ func (a *answerer) forward(message pgproto3.BackendMessage) {
 	}
 }
 
-// flush cuts off a client that does not read. The backend goes on, as it would if the client had died.
+// flush cuts off a client that does not read. The backend goes on, as it would if the client had died,
+// until it has said more than any buffer would hold.
 func (a *answerer) flush() {
 	peer := a.relay.peer
-	if len(a.unsent) > 0 && !a.isGone {
+	if a.isGone {
+		if a.lostBytes += len(a.unsent); a.lostBytes > maxHeldBytes && !a.relay.hasLostPeer.Swap(true) {
+			a.inbox.Wake()
+		}
+	} else if len(a.unsent) > 0 {
 		if peer.Patience > 0 {
 			_ = peer.Socket.SetWriteDeadline(time.Now().Add(peer.Patience))
 		}

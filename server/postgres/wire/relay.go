@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -23,8 +24,9 @@ type Peer struct {
 
 // relay sends a client's messages in place of the owner's queries. The owner's goroutine and the reader's share it.
 type relay struct {
-	stream net.Conn
-	peer   Peer
+	stream      net.Conn
+	peer        Peer
+	hasLostPeer atomic.Bool
 
 	mu              sync.Mutex
 	loaded, current *Request
@@ -69,6 +71,9 @@ func (c *Conn) SendCopyData(raw []byte) {
 	<-written
 	_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
 }
+
+// HasLostPeer reports whether PostgreSQL would by now have failed to write to the client, and ended the backend.
+func (c *Conn) HasLostPeer() bool { return c.relay.hasLostPeer.Load() }
 
 // EndCopy fails a COPY FROM STDIN whose client has gone. The server ignores it at any other time.
 func (c *Conn) EndCopy() {
