@@ -224,6 +224,8 @@ type Resumed struct {
 // Sessions is the state of every session so far.
 type Sessions struct {
 	Sessions []SessionState `json:"sessions"`
+	Pooler   *Pooler        `json:"pooler,omitempty"`
+	Standby  *Standby       `json:"standby,omitempty"`
 }
 
 // SessionState is one session's connection, transaction and wait.
@@ -234,6 +236,8 @@ type SessionState struct {
 	State       string `json:"state" ts:"'idle' | 'running' | 'waiting' | 'paused' | 'disconnected'"`
 	Transaction string `json:"transaction" ts:"'none' | 'open' | 'aborted'"`
 	Place       *Place `json:"place,omitempty"`
+	// Server is the pooler's server connection that it has now, if any. PID is then that one's.
+	Server int `json:"server,omitempty"`
 	*Wait
 }
 

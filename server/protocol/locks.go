@@ -10,13 +10,14 @@ import (
 
 // Target is something that can be locked.
 type Target struct {
-	ID       string `json:"id"`
-	Kind     string `json:"kind" ts:"'advisory' | 'table' | 'index' | 'row' | 'transaction' | 'snapshot' | 'other'"`
-	Name     string `json:"name"`
-	Label    string `json:"label"`
-	Database string `json:"database,omitempty"`
-	Row      string `json:"row,omitempty"`
-	Routine  bool   `json:"routine,omitempty"`
+	ID          string `json:"id"`
+	Kind        string `json:"kind" ts:"'advisory' | 'table' | 'index' | 'row' | 'transaction' | 'snapshot' | 'pool' | 'replication' | 'other'"`
+	Name        string `json:"name"`
+	Label       string `json:"label"`
+	Database    string `json:"database,omitempty"`
+	Row         string `json:"row,omitempty"`
+	Routine     bool   `json:"routine,omitempty"`
+	IsOnStandby bool   `json:"standby,omitempty"`
 }
 
 // Locks is the lock table, in words and as pg_locks shows it.
@@ -39,6 +40,8 @@ type Lock struct {
 type Request struct {
 	Session string `json:"session"`
 	Mode    string `json:"mode"`
+	// Server is the pooler's server connection whose lock it is. Session is whoever has that now, or else its name.
+	Server int `json:"server,omitempty"`
 }
 
 // Tables is the committed content of the scenario's tables.

@@ -106,9 +106,13 @@ func (s *Scenario) WithWorker(worker Worker) (*Scenario, *Error) {
 		return nil, fault
 	}
 	// A crash of its own choosing would end any wait, and excuse any loss.
-	isCrash := func(action script.Action) bool { return action.Verb == script.Crash }
-	if at := slices.IndexFunc(own, func(step Step) bool { return slices.ContainsFunc(step.Actions, isCrash) }); at >= 0 {
-		return nil, errorAt(own[at].Line, `a challenge's worker cannot choose to crash; remove \crash, or write \quit`)
+	for _, step := range own {
+		if step.Has(script.Crash) {
+			return nil, errorAt(step.Line, `a challenge's worker cannot choose to crash; remove \crash, or write \quit`)
+		}
+		if step.Has(script.ClusterVerbs...) {
+			return nil, errorAt(step.Line, "a challenge's worker cannot act on the servers; remove %s", Abridged(step.Text))
+		}
 	}
 	var steps []Step
 	for _, session := range s.Challenge.Workers {

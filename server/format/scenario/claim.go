@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"lockstep/server/format/script"
@@ -88,6 +89,8 @@ func (c *Claim) readOutcomes(block fence) *Error {
 	return nil
 }
 
+var otherBlockers = []string{protocol.PreparedTransaction, protocol.FreeServer, protocol.TheStandby, protocol.ThePrimary}
+
 // checkSessions also refuses an unknown blocker, since a fact about one would never come true.
 func (c Claim) checkSessions(sessions []Session) *Error {
 	for _, outcome := range c.Outcomes {
@@ -97,7 +100,7 @@ func (c Claim) checkSessions(sessions []Session) *Error {
 				names = append(names, strings.Split(fact.Object, ", ")...)
 			}
 			for _, name := range names {
-				if name != Anyone && name != protocol.PreparedTransaction && !hasSession(sessions, name) {
+				if name != Anyone && !slices.Contains(otherBlockers, name) && !hasSession(sessions, name) {
 					return errorAt(c.Line, "the scenario has no session %s; name one that has steps, or write anyone", name)
 				}
 			}

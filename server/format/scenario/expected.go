@@ -38,13 +38,13 @@ type ExpectedLine struct {
 
 const (
 	dots     = "..."
-	blockers = `(?:\w+|\.\.\.|an? [a-z ]+|another connection)`
+	blockers = `(?:\w+|\.\.\.|an? [a-z ]+|another connection|server connection \d+|the standby|the primary)`
 )
 
 var (
 	markerForm = regexp.MustCompile(`^-- (?:(\w+|\.\.\.) (?:waits for (` + blockers + `(?:, ` + blockers + `)*)|resumes|keeps running|` +
-		`pauses: .+)|skipped|not sent: the connection was lost|(?:\d+|\.\.\.) more rows are not shown|` +
-		`the rows are too large to print as a table)$`)
+		`pauses: .+|uses server connection (?:\d+|\.\.\.))|skipped|not sent: the connection was lost|` +
+		`(?:\d+|\.\.\.) more rows are not shown|the rows are too large to print as a table)$`)
 	// markerPattern has three dots where a marker may have its words.
 	markerPattern = regexp.MustCompile(`^--(?: \w{1,2})? ?\.\.\.$|^--(?: ?\.\.\.| \w*)? ?(?:wait|resum|paus|keep|skip|not sent).*\.\.\.|` +
 		`^-- ?\.\.\. ?(?:waits|resumes|pauses|keeps|for \w+$)`)

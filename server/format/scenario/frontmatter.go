@@ -11,7 +11,7 @@ import (
 
 const (
 	maxDatabases = 4
-	keys         = "sessions, databases, requires, workers, may_crash, max_orders or whole_statements"
+	keys         = "sessions, databases, pooler, standby, requires, workers, may_crash, max_orders or whole_statements"
 )
 
 type frontMatter struct {
@@ -22,9 +22,10 @@ type frontMatter struct {
 	workers         []string
 	wholeStatements bool
 	mayCrash        []string
-	// mayCrashLine is for a name that turns out to be no session.
-	mayCrashLine int
-	maxOrders    int
+	Cluster
+	// These are for a name that turns out to be no session.
+	mayCrashLine, standbyLine int
+	maxOrders                 int
 }
 
 // cutFrontMatter blanks the front matter in lines, so that line numbers hold, and returns its YAML.
@@ -59,6 +60,8 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 		Title    yaml.Node `yaml:"title"`
 		Lockstep yaml.Node `yaml:"lockstep"`
 		MayCrash yaml.Node `yaml:"may_crash"`
+		Pooler   yaml.Node `yaml:"pooler"`
+		Standby  yaml.Node `yaml:"standby"`
 	}
 	// YAML forbids the tabs that many editors indent with.
 	text = leadingTab.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat("    ", len(tabs)) })
@@ -73,9 +76,15 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 		}
 		return options, errorAt(line, "the front matter is not valid YAML (%s); mend it", message)
 	}
-	// Were it taken for a key of the site generator's, a claim would hold with no crash tried.
-	if !root.MayCrash.IsZero() {
-		return options, errorAt(root.MayCrash.Line, "may_crash belongs under lockstep; write lockstep: on a line above it, and indent it")
+	// Were one taken for a key of the site generator's, a claim would hold with no crash, pooler or standby tried.
+	const misplaced = "%s belongs under lockstep; write lockstep: on a line above it, and indent it"
+	switch {
+	case !root.MayCrash.IsZero():
+		return options, errorAt(root.MayCrash.Line, misplaced, "may_crash")
+	case root.Pooler.Kind == yaml.MappingNode:
+		return options, errorAt(root.Pooler.Line, misplaced, "pooler")
+	case root.Standby.Kind == yaml.SequenceNode:
+		return options, errorAt(root.Standby.Line, misplaced, "standby")
 	}
 	options.title = root.Title.Value
 	ours := root.Lockstep
@@ -105,6 +114,13 @@ func (f *frontMatter) set(key, value *yaml.Node) *Error {
 			if name == "" || len(name) > 63 || name == "lockstep" || slices.Contains(f.databases[:i], name) {
 				return errorAt(key.Line, "%q cannot name another database; choose a new name of 1 to 63 bytes", name)
 			}
+		}
+	case "pooler":
+		return f.setPooler(key, value)
+	case "standby":
+		f.standbyLine = key.Line
+		if fault := decodeSessions(key, value, &f.Standby); fault != nil || len(f.Standby) == 0 {
+			return errorAt(key.Line, "standby must list the sessions that connect to it; write standby: [B]")
 		}
 	case "workers":
 		return decodeSessions(key, value, &f.workers)

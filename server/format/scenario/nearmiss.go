@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"lockstep/server/protocol"
 )
 
 // markers has the words that people write for each marker, its own first.
@@ -17,6 +19,7 @@ var markers = []struct {
 	{"-- %s resumes", []string{"resumes", "resume", "resumed", "resuming", "unblocks", "unblocked", "wakes"}},
 	{"-- %s keeps running", []string{"keeps running", "keep running", "kept running", "running"}},
 	{"-- %s pauses: PLACE", []string{"pauses", "pause", "paused"}},
+	{"-- %s uses server connection N", []string{"uses server connection", "use server connection", "used server connection"}},
 	{"-- skipped", []string{"skipped", "skip", "skips"}},
 	{"-- not sent: the connection was lost", []string{"not sent"}},
 }
@@ -30,7 +33,7 @@ var (
 	outputInside = regexp.MustCompile(`^(?:(?:ERROR|FATAL|WARNING):|(?:INSERT \d+|UPDATE|DELETE|MERGE) \d+$|\(\d+ rows?\)$)`)
 	// ordinaryWord is unlike the name of a session that the file once had, such as C or T2.
 	ordinaryWord = regexp.MustCompile(`^\pL{3,}$|^an? `)
-	ourBlockers  = []string{"a prepared transaction", "another connection"}
+	ourBlockers  = []string{protocol.PreparedTransaction, protocol.FreeServer, "another connection"}
 )
 
 // nearMiss says what is wrong with a comment that reads as an expectation, or a marker that reads as a comment.

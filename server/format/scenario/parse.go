@@ -111,7 +111,7 @@ func assemble(doc *document, options frontMatter, files *includer, programs []st
 				end := doc.scenarioBoundary(proseFrom, block.Open)
 				current.Closing, proseFrom = doc.prose(proseFrom, end), end
 			}
-			current = &Scenario{Line: block.Open, Requires: options.requires, Databases: options.databases}
+			current = &Scenario{Line: block.Open, Requires: options.requires, Databases: options.databases, Cluster: options.Cluster}
 			current.WholeStatements, current.MaxOrders = options.wholeStatements, options.maxOrders
 			scenarios = append(scenarios, current)
 		}
@@ -145,7 +145,7 @@ func assemble(doc *document, options frontMatter, files *includer, programs []st
 		s.limitWorkers(options.workers)
 		var fault *Error
 		if programs == nil {
-			fault = s.finish(options.sessions)
+			fault = cmp.Or(s.finish(options.sessions), s.checkStandby())
 		} else {
 			fault = s.usePrograms(programs, options)
 		}
@@ -153,7 +153,7 @@ func assemble(doc *document, options frontMatter, files *includer, programs []st
 			return nil, fault
 		}
 	}
-	return scenarios, options.allowCrashes(scenarios)
+	return scenarios, cmp.Or(options.allowCrashes(scenarios), options.checkStandbyNames(scenarios))
 }
 
 // sessionName is also what PostgreSQL keeps whole as an application_name.

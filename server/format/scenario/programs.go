@@ -12,6 +12,8 @@ func (s *Scenario) usePrograms(names []string, options frontMatter) *Error {
 	switch {
 	case s.Challenge != nil:
 		return errorAt(s.Challenge.Starter.Line, "a challenge has workers of its own; copy its setup and claims to a file for your programs")
+	case s.Standby != nil:
+		return errorAt(options.standbyLine, "real programs connect only to the primary; take out standby, or record them and search that")
 	case len(options.mayCrash) > 0:
 		return errorAt(options.mayCrashLine, "a search does not crash real programs; take out may_crash, or record them and search that")
 	}

@@ -34,6 +34,7 @@ type Scenario struct {
 	Line      int
 	Requires  int
 	Databases []string
+	Cluster
 	// Setup has the statements of an included file in place of its \i.
 	Setup []Query
 	// PassedOver is what was left out of Setup as it was read. A run may pass over more of a dump.

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"lockstep/server/format/script"
+	"lockstep/server/protocol"
 )
 
 // Fenced writes a block whose fence is longer than any run of backticks in it.
@@ -62,11 +63,13 @@ func (s *Scenario) FrontMatter() string {
 	text, _ := yaml.Marshal(map[string]any{"lockstep": struct { // strings and numbers always marshal
 		Sessions  map[string]string `yaml:"sessions,omitempty"`
 		Databases []string          `yaml:"databases,omitempty,flow"`
+		Pooler    *protocol.Pooler  `yaml:"pooler,omitempty,flow"`
+		Standby   []string          `yaml:"standby,omitempty,flow"`
 		Requires  int               `yaml:"requires,omitempty"`
 		Workers   []string          `yaml:"workers,omitempty,flow"`
 		MayCrash  []string          `yaml:"may_crash,omitempty,flow"`
 		MaxOrders int               `yaml:"max_orders,omitempty"`
-	}{labels, s.Databases, s.Requires, s.Limited, s.MayCrash, s.MaxOrders}})
+	}{labels, s.Databases, s.Pooler, s.Standby, s.Requires, s.Limited, s.MayCrash, s.MaxOrders}})
 	if string(text) == "lockstep: {}\n" {
 		return ""
 	}

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -17,9 +16,7 @@ func ParseAdvance(text string) (by time.Duration, ok bool) {
 }
 
 // AdvancesClock reports whether the step has an \advance.
-func (in Input) AdvancesClock() bool {
-	return slices.ContainsFunc(in.Actions, func(action Action) bool { return action.Verb == Advance })
-}
+func (in Input) AdvancesClock() bool { return in.Has(Advance) }
 
 // NeedsGates reports whether only a server with gates can run the step.
 func (in Input) NeedsGates() bool { return in.Stop > 0 || in.AdvancesClock() }

@@ -44,6 +44,9 @@ const (
 	DescribeFully
 	ListIndexes
 	ShowError
+	Replicate
+	Promote
+	Restart
 )
 
 type command struct {
@@ -75,6 +78,9 @@ var commands = []command{
 	{Cancel, []string{"cancel"}, 0, 0, `\cancel`, "cancel this session's waiting statement"},
 	{Crash, []string{"crash"}, 0, 0, `\crash`, "cut the connection, even while it waits or is paused"},
 	{Advance, []string{"advance"}, 1, 2, `\advance DURATION`, "move the clock on for every session, such as by 30s or 5min"},
+	{Replicate, []string{"replication"}, 1, 1, `\replication hold|resume`, "keep the primary's changes from the standby, or send them again"},
+	{Promote, []string{"promote"}, 0, 0, `\promote`, "make the standby a primary; the old one runs on"},
+	{Restart, []string{"restart"}, 0, 0, `\restart`, "stop the primary, which ends its connections, and start it again"},
 	{Wait, []string{"wait"}, 0, 1, `\wait [disconnect]`, "let this session's waiting statement end, or its connection"},
 	{Background, []string{"background"}, 0, 0, `\background`, "after a statement: go on while it runs"},
 	{Pause, []string{"pause"}, 0, 1, `\pause [N|commit]`, "after a statement: stop it at its first place, its Nth, or before it commits"},
@@ -95,7 +101,7 @@ var commands = []command{
 func HelpText() string {
 	lines := make([]string, len(commands))
 	for i, c := range commands {
-		lines[i] = fmt.Sprintf("%-20s %s", c.usage, c.help)
+		lines[i] = fmt.Sprintf("%-24s %s", c.usage, c.help)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -104,6 +110,9 @@ func HelpText() string {
 func (v Verb) IsBranching() bool {
 	return slices.Contains([]Verb{If, Elif, Else, Endif, Retry, Endretry}, v)
 }
+
+// ClusterVerbs act on the servers, and use no session's connection.
+var ClusterVerbs = []Verb{Replicate, Promote, Restart}
 
 // IsLocal reports whether the verb does its work without the server. \endretry does, unless its attempt has failed.
 func (v Verb) IsLocal() bool {
@@ -156,6 +165,9 @@ func readCommand(text string, start int) (Action, int, *Error) {
 	}
 	if c.verb == Wait && args != "" && args != "disconnect" {
 		return Action{}, 0, &Error{start, `wrong argument to \wait; write \wait, or \wait disconnect`}
+	}
+	if c.verb == Replicate && args != "hold" && args != "resume" {
+		return Action{}, 0, &Error{start, `wrong argument to \replication; write \replication hold, or \replication resume`}
 	}
 	if _, isDuration := ParseAdvance(args); c.verb == Advance && !isDuration {
 		return Action{}, 0, &Error{start, `wrong argument to \advance; write a number and one of ms, s, min, h and d, such as \advance 30s`}

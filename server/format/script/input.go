@@ -48,6 +48,11 @@ func (in Input) Is(verbs ...Verb) bool {
 	return len(in.Actions) == 1 && slices.Contains(verbs, in.Actions[0].Verb)
 }
 
+// Has reports whether one of these commands is in the step.
+func (in Input) Has(verbs ...Verb) bool {
+	return slices.ContainsFunc(in.Actions, func(action Action) bool { return slices.Contains(verbs, action.Verb) })
+}
+
 // IsAboutEarlier reports whether the step acts on what its session sent before, so that a busy session can take it.
 func (in Input) IsAboutEarlier() bool { return in.Is(Wait, Cancel, Crash) }
 

@@ -125,6 +125,7 @@ func (o Output) Contrast(expected []string) (lesson, yours string) {
 var (
 	errorLine    = regexp.MustCompile(`^(?:ERROR|FATAL):\s+([0-9A-Z]{5}\b)?`)
 	waitLine     = regexp.MustCompile(`^-- (?:\w+ (waits for .*|keeps running|pauses: .*)|(skipped))$`)
+	serverLine   = regexp.MustCompile(`^-- \w+ uses server connection `)
 	rowCountLine = regexp.MustCompile(`^\((\d+ rows?)\)$`)
 	ruleText     = regexp.MustCompile(`^-[-+]*$`)
 	booleans     = map[string]string{"t": "true", "f": "false"}
@@ -134,7 +135,7 @@ var (
 func summarise(all []string) string {
 	var lines []string
 	for _, line := range newMatcher(read(all)).expected {
-		if !isComment(line) && line.Role != scenario.Field && !strings.HasPrefix(line.Text, timingLabel) {
+		if !isComment(line) && line.Role != scenario.Field && !strings.HasPrefix(line.Text, timingLabel) && !serverLine.MatchString(line.Text) {
 			lines = append(lines, line.Text)
 		}
 	}

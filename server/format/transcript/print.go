@@ -31,7 +31,7 @@ const (
 	// result lines may be left out, all of a segment's together.
 	result kind = iota
 	rule
-	// chatter is a notice below WARNING. Each may be left out.
+	// chatter is a notice below WARNING, or the name of a server connection. Each may be left out.
 	chatter
 	// timing is what \timing prints. It may be left out, and its number does not count.
 	timing
@@ -88,6 +88,10 @@ func Print(events []protocol.Frame) []Line {
 			lines[len(lines)-1].report = newReport(e.Report)
 		case protocol.Waiting:
 			add(landmark, fmt.Sprintf("-- %s waits for %s", e.Session, strings.Join(e.Blockers, ", ")))
+		case protocol.Served:
+			if !e.IsKept {
+				add(chatter, fmt.Sprintf("-- %s uses %s", e.Session, protocol.ServerName(e.Server)))
+			}
 		case protocol.Running:
 			add(landmark, fmt.Sprintf("-- %s keeps running", e.Session))
 		case protocol.Paused:

@@ -363,6 +363,13 @@ export type Poll = {
   answer?: number;
 };
 
+/** Pooler is a PgBouncer between the sessions and the server. */
+export type Pooler = {
+  mode: 'transaction' | 'session';
+  /** Size is the most server connections that it opens for one role in one database. */
+  size: number;
+};
+
 /** Printed is a turn's output so far, as psql prints it. */
 export type Printed = {
   type: "printed";
@@ -427,6 +434,9 @@ export type Refused = {
   idle?: boolean;
 };
 
+/** Replication is how a standby stands to its primary. */
+export type Replication = string;
+
 /** Report holds the fields of an error or a notice. Code is empty for one of our own. */
 export type Report = Origin & {
   severity: string;
@@ -443,6 +453,8 @@ export type Report = Origin & {
 export type Request = {
   session: string;
   mode: string;
+  /** Server is the pooler's server connection whose lock it is. Session is whoever has that now, or else its name. */
+  server?: number;
 };
 
 /** Restart says who started a run over. Count tells one time from the next. */
@@ -534,6 +546,15 @@ export type SearchWaiting = {
   place: number;
 };
 
+/** Served says which of a pooler's server connections runs a turn's statement. */
+export type Served = Origin & {
+  type: "served";
+  /** Server counts them in the order in which they were opened, from 1. */
+  server: number;
+  /** IsKept is true if the session has had it since an earlier turn. */
+  kept?: boolean;
+};
+
 /** SessionError is an error that a session got. */
 export type SessionError = {
   session: string;
@@ -549,12 +570,16 @@ export type SessionState = Partial<Wait> & {
   state: 'idle' | 'running' | 'waiting' | 'paused' | 'disconnected';
   transaction: 'none' | 'open' | 'aborted';
   place?: Place;
+  /** Server is the pooler's server connection that it has now, if any. PID is then that one's. */
+  server?: number;
 };
 
 /** Sessions is the state of every session so far. */
 export type Sessions = {
   type: "sessions";
   sessions: SessionState[];
+  pooler?: Pooler;
+  standby?: Standby;
 };
 
 /** Settled ends an op: every statement has finished or waits. */
@@ -566,6 +591,12 @@ export type Settled = {
 export type Skipped = Origin & {
   type: "skipped";
   reason: 'branch' | 'lost' | 'attempt' | 'stopped';
+};
+
+/** Standby is a streaming replica, and the sessions that connect to it. */
+export type Standby = {
+  sessions: string[];
+  state: Replication;
 };
 
 /** Statement starts a turn. */
@@ -606,12 +637,13 @@ export type Tables = {
 /** Target is something that can be locked. */
 export type Target = {
   id: string;
-  kind: 'advisory' | 'table' | 'index' | 'row' | 'transaction' | 'snapshot' | 'other';
+  kind: 'advisory' | 'table' | 'index' | 'row' | 'transaction' | 'snapshot' | 'pool' | 'replication' | 'other';
   name: string;
   label: string;
   database?: string;
   row?: string;
   routine?: boolean;
+  standby?: boolean;
 };
 
 /** Undivided is a statement in which real clients can meet in a way that the search did not try. */
@@ -687,6 +719,7 @@ export type Frame =
   | RoomLesson
   | Running
   | SearchWaiting
+  | Served
   | Sessions
   | Settled
   | Skipped
