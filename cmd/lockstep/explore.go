@@ -91,8 +91,8 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 	options := c.options()
 	options.Superuser, options.KeepsUsed = c.Superuser, true
 	return withPool(ctx, options, func(pool *sandbox.Pool) error {
-		if first := entry.File.Scenarios[0]; !c.JSON && len(first.Databases)+len(first.Limited) > 0 {
-			fmt.Print(first.FrontMatter()) // the examples need it
+		if first := entry.File.Scenarios[0]; !c.JSON && first.ExampleNeedsFrontMatter() {
+			fmt.Print(first.ExampleFrontMatter())
 		}
 		var verdict error
 		for _, s := range entry.File.Scenarios {

@@ -10,11 +10,12 @@ import (
 
 type postgresFlags struct {
 	PgBin string `placeholder:"DIR" help:"The bin folder of the PostgreSQL to use. By default, the newest one installed."`
-	offlineFlag
+	programFlags
 }
 
-type offlineFlag struct {
-	Offline bool `help:"Never download PostgreSQL."`
+type programFlags struct {
+	Offline   bool   `help:"Never download PostgreSQL."`
+	Pgbouncer string `placeholder:"PROGRAM" help:"The PgBouncer for scenarios with a pooler, or none. By default, the one installed."`
 }
 
 type superuserFlag struct {
@@ -22,7 +23,7 @@ type superuserFlag struct {
 }
 
 func (f postgresFlags) options() sandbox.Options {
-	return sandbox.Options{Bin: f.PgBin, Offline: f.Offline}
+	return sandbox.Options{Bin: f.PgBin, Offline: f.Offline, PgBouncer: f.Pgbouncer}
 }
 
 // withVisitorsPool is for SQL that anyone may have typed.

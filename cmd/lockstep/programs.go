@@ -25,7 +25,7 @@ func parsePrograms(flags []string) (programs []explore.Program, err error) {
 		switch {
 		case !scenario.IsSessionName(name) || len(name) > maxNameLength || strings.TrimSpace(command) == "":
 			return nil, fmt.Errorf("--run takes a session's name, an equals sign and a command, as in --run 'A=./worker'; this is %q", flag)
-		case name == scenario.Anyone || name == "Claim":
+		case name == scenario.Anyone || name == scenario.ClaimSession:
 			return nil, fmt.Errorf("--run cannot name a program %s, which has a meaning of its own", name)
 		case slices.ContainsFunc(programs, func(other explore.Program) bool { return other.Name == name }):
 			return nil, fmt.Errorf("--run names %s twice; give each program a name of its own", name)

@@ -23,7 +23,7 @@ type verifyCommand struct {
 	PgBin       []string `placeholder:"DIR" sep:"none" help:"The bin folder of a PostgreSQL, by default the newest; repeat it for several."`
 	DatabaseURL string   `placeholder:"URL" help:"Use scratch databases on this running server. Scenarios have its role's rights."`
 	wholeStatementsFlag
-	offlineFlag
+	programFlags
 	superuserFlag
 }
 
@@ -78,7 +78,7 @@ func (c *verifyCommand) checkOn(ctx context.Context, bin string, entries []*libr
 	if !slices.ContainsFunc(entries, func(entry *library.Entry) bool { return entry.Err == nil }) {
 		return verify.Verifier{}.CheckAll(ctx, entries, results.Add) // malformed files need no PostgreSQL
 	}
-	options := sandbox.Options{Bin: bin, Offline: c.Offline, Superuser: c.Superuser, URL: c.DatabaseURL, KeepsUsed: true}
+	options := sandbox.Options{Bin: bin, Offline: c.Offline, PgBouncer: c.Pgbouncer, Superuser: c.Superuser, URL: c.DatabaseURL, KeepsUsed: true}
 	return withPool(ctx, options, func(pool *sandbox.Pool) (err error) {
 		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements}
 		if c.Update {

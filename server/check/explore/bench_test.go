@@ -120,7 +120,7 @@ func BenchmarkVerdict(b *testing.B) {
 	}
 	pool := must(sandbox.NewPool(b.Context(), sandbox.Options{Bin: os.Getenv("LOCKSTEP_PG_BIN"), Offline: true}))
 	defer pool.Close()
-	must(pool.TakeGated(b.Context())).Close() // the template is made once
+	must(pool.TakeWith(b.Context(), sandbox.Needs{Gates: true})).Close() // the template is made once
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

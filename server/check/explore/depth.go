@@ -109,7 +109,7 @@ func newDepth(s *scenario.Scenario, options Options) *depth {
 		options.Isolation == "repeatable read" || options.Isolation == "serializable"
 	d.hasSequences = all.Mention("nextval", "identity", "serial", "bigserial", "smallserial", "serial4", "serial8")
 	d.isWatched = all.Signal() || all.Mention("pg_stat*", "pg_blocking_pids", "idle_*", "transaction_timeout") ||
-		seesLocksOfOthers(all)
+		seesLocksOfOthers(all) || s.Pooler != nil
 	d.idleSessionsMatter = d.isWatched || all.Mention(sessionLocks...) || d.routines.mention("execute")
 	d.seesWaits = len(all.Timeouts()) > 0 || all.Mention("nowait", "skip locked", "serializable", "xmax", "\\ cancel") ||
 		slices.ContainsFunc(slices.Concat(outcomesOf(s)...), isAboutAWait)
@@ -129,7 +129,9 @@ func newDepth(s *scenario.Scenario, options Options) *depth {
 		words := script.WordsOf(claim.SQL)
 		return words.Mention("pg_locks", "pg_advisory_*", "pg_try_advisory_*") || d.routines.areCalledBy(words)
 	})
-	d.isReduced = !d.isWhole && !options.Unreduced && !slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.IsBackground })
+	// Locks do not show how turns affect each other through a pool, replication or a restart.
+	d.isReduced = !d.isWhole && !options.Unreduced && s.IsPlain() &&
+		!slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.IsBackground })
 	d.hasLinkedTables = all.Mention("references", "view", "partition of", "attach partition", "inherit*")
 	d.hidesState = slices.ContainsFunc(s.SQL(), func(sql string) bool {
 		words := script.WordsOf(sql)

@@ -52,17 +52,15 @@ func asksAboutLocks(claim scenario.Claim) bool {
 
 // judgeOutcomes settles the claims about what happened, while the sessions still have their locks.
 func (p *player) judgeOutcomes(ctx context.Context) (err error) {
-	var pids []uint32
 	for _, session := range p.scenario.Sessions {
 		lane := p.run.Lane(session.Name)
 		if lane.InTransaction() || lane.IsConnected() && (p.run.CanTellReuse() || p.depth.claimsSeeLocks) {
 			p.order.leavers = append(p.order.leavers, session.Name)
 		}
-		pids = append(pids, lane.PID())
 	}
 	isLockLeft := p.order.lockLeftBy != ""
 	if !isLockLeft && slices.ContainsFunc(p.scenario.Claims, asksAboutLocks) {
-		isLockLeft, err = p.run.Stage().HoldsLocks(ctx, pids)
+		isLockLeft, err = p.run.Stage().HoldsLocks(ctx, p.run.Stage().Backends())
 	}
 	isFalse := func(fact scenario.Fact) bool {
 		if fact == scenario.LockIsLeft {

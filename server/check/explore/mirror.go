@@ -51,7 +51,7 @@ const ownName = ":'me'"
 
 // scriptOf is the same for sessions that have the same rights and steps, but for their own names.
 func scriptOf(s *scenario.Scenario, name string) string {
-	text := fmt.Sprint(slices.Contains(s.Limited, name), slices.Contains(s.MayCrash, name))
+	text := fmt.Sprint(slices.Contains(s.Limited, name), slices.Contains(s.MayCrash, name), slices.Contains(s.Standby, name))
 	for _, step := range s.Steps {
 		if step.Session == name {
 			text += "\n" + strings.ReplaceAll(step.Text, "'"+name+"'", ownName)

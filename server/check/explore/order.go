@@ -98,7 +98,7 @@ const locksLeftSQL = "SELECT pid, locktype, mode FROM pg_locks\nWHERE " + observ
 // Write gives the order as a scenario without output or front matter. It ends by asking the claim, if that is a question.
 func (o *Order) Write(s *scenario.Scenario, claim scenario.Claim, isolation string) string {
 	draft := run.Draft{Steps: slices.Clone(o.draft.Steps)}
-	asker := "Claim"
+	asker := scenario.ClaimSession
 	if named := slices.Compact(slices.Sorted(slices.Values(o.Shown))); max(len(s.Sessions), len(named)) == scenario.MaxSessions {
 		asker = s.Sessions[0].Name
 	}

@@ -64,7 +64,7 @@ func (r *Report) Print(out io.Writer, path string) {
 			"so one outcome of each was tried.\n", orders(r.Raced))
 	}
 	if r.WholeStatements {
-		fmt.Fprintf(out, "\nNote: %s.\n", Caveat(r.Coverage))
+		fmt.Fprintf(out, "\nNote: %s.\n", wholeStepsOnly)
 	}
 	if len(r.Undivided) > 0 {
 		fmt.Fprint(out, "\nNot divided, so real clients may reach other outcomes:\n\n")

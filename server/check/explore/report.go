@@ -96,6 +96,7 @@ func newReport(s *scenario.Scenario, isolation string, d *depth) *Report {
 	if !d.isWhole {
 		r.Undivided = d.routines.gapsInSetup(s)
 	}
+	r.Undivided = append(r.Undivided, gapsInCluster(s.Cluster)...)
 	for _, claim := range s.Claims {
 		result := protocol.ClaimResult{Kind: claim.Kind, Line: claim.Line, Text: claim.Text}
 		r.Claims = append(r.Claims, &ClaimReport{ClaimResult: result, variants: map[int]bool{}})

@@ -62,7 +62,7 @@ func (p *player) readHoldings(ctx context.Context, name string) (err error) {
 	if !lane.InTransaction() && !lane.HasRequest() && !p.depth.idleSessionsMatter && !at.mayKeepKeys && p.depth.hasGates() {
 		return nil
 	}
-	if at.holdings.Holdings, err = p.run.Stage().ReadHoldings(ctx, lane.PID()); observe.IsRefusal(err) {
+	if at.holdings.Holdings, err = lane.ReadHoldings(ctx); observe.IsRefusal(err) {
 		at.holdings.Holdings, err = observe.Holdings{IsOpaque: true}, nil
 	}
 	for _, held := range at.holdings.Tables {

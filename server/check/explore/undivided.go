@@ -68,3 +68,14 @@ func (all routines) gapsInSetup(s *scenario.Scenario) (found []protocol.Undivide
 	}
 	return found
 }
+
+func gapsInCluster(cluster scenario.Cluster) (found []protocol.Undivided) {
+	if cluster.Pooler != nil {
+		const reason = "it handed out the connection that was used last, and one with further clients may hand out any"
+		found = append(found, protocol.Undivided{Statement: "pooler", Reason: reason})
+	}
+	if cluster.Standby != nil {
+		found = append(found, protocol.Undivided{Statement: "standby", Reason: "it was behind only while a step held replication back"})
+	}
+	return found
+}

@@ -9,7 +9,10 @@ import (
 	"lockstep/server/protocol"
 )
 
-const shownUndivided = 5
+const (
+	shownUndivided = 5
+	wholeStepsOnly = "only whole steps were interleaved, so a race inside a statement or before its commit is left out"
+)
 
 func orders(count int) string {
 	if count == 1 {
@@ -119,20 +122,20 @@ func (r *Report) nameOfVariant(number int) string {
 
 // Caveat says what a search left out. It is empty if nothing was.
 func Caveat(coverage protocol.Coverage) string {
+	var parts, named []string
 	if coverage.WholeStatements {
-		return "only whole steps were interleaved, so a race inside a statement or before its commit is left out"
+		parts = append(parts, wholeStepsOnly)
 	}
-	var named []string
 	for _, note := range coverage.Undivided[:min(len(coverage.Undivided), shownUndivided)] {
 		named = append(named, fmt.Sprintf("%s (%s)", cite(note.Line, note.Statement), note.Reason))
 	}
 	if more := len(coverage.Undivided) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))
 	}
-	if len(named) == 0 {
-		return ""
+	if len(named) > 0 {
+		parts = append(parts, "not divided: "+strings.Join(named, "; "))
 	}
-	return "not divided: " + strings.Join(named, "; ")
+	return strings.Join(parts, "; ")
 }
 
 // cite names a statement, which has no line if a program sent it.

@@ -102,7 +102,7 @@ func (l *Lane) Send(ctx context.Context, input script.Input, step *int, patience
 	}
 	l.record(input, step)
 	l.StopAt(input.Stop)
-	if l.IsConnected() && !slices.ContainsFunc(input.Actions, script.Action.Sends) {
+	if l.HasBackend() && !slices.ContainsFunc(input.Actions, script.Action.Sends) {
 		// A notification or a FATAL that is on its way belongs to this step, however quick the step is.
 		l.current = &script.Action{Verb: script.Echo}
 		l.Ping()
@@ -222,6 +222,8 @@ func (l *Lane) perform(ctx context.Context, action script.Action) error {
 		l.performLocally(action.Verb, args)
 	case action.Verb == script.Advance:
 		return l.advanceClock(action.Args)
+	case slices.Contains(script.ClusterVerbs, action.Verb):
+		return l.commandServers(ctx, action)
 	case !isLeaving(&action):
 		return l.beginStatement(ctx, action, args)
 	case action.Verb == script.Crash:

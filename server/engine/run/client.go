@@ -32,7 +32,7 @@ func (r *Run) NameFor(stem string) string {
 	for name, number := stem, 2; ; name, number = fmt.Sprint(stem, "_", number), number+1 {
 		lane := r.find(name)
 		isTaken := lane != nil && (lane.IsConnected() || lane.IsBusy() || r.clients[name] == nil && r.hasMoved(name))
-		if !isTaken && r.NextStep(name) < 0 && name != scenario.Anyone {
+		if !isTaken && r.NextStep(name) < 0 && name != scenario.Anyone && !slices.Contains(r.Scenario.Standby, name) {
 			return name
 		}
 	}
@@ -79,7 +79,7 @@ func (r *Run) removeClient(session string) {
 // IsClient reports whether the session is a client's connection now.
 func (r *Run) IsClient(session string) bool {
 	c := r.clients[session]
-	return c != nil && c.lane.PID() == c.Backend.PID
+	return c != nil && c.lane.Uses(c.Backend)
 }
 
 // ClientStep is what the session's client would do next. It is nil if it has sent nothing, or the session is busy.
@@ -155,7 +155,7 @@ func (r *Run) HoldsNothing(ctx context.Context, session string) (bool, error) {
 }
 
 func (r *Run) keysOf(ctx context.Context, session string) (keys []observe.HeldKey, holdsNothing bool, err error) {
-	held, err := r.stage.ReadHoldings(ctx, r.Lane(session).PID())
+	held, err := r.Lane(session).ReadHoldings(ctx)
 	if observe.IsRefusal(err) {
 		return nil, false, nil
 	}

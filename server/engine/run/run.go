@@ -93,6 +93,12 @@ func Unmet(s *scenario.Scenario, install sandbox.Installation) string {
 	if install.IsBorrowed && s.NeedsGates() {
 		return "it pauses inside a statement, moves the clock or limits its workers' rights, which only a private server can"
 	}
+	if install.IsBorrowed && !s.IsPlain() {
+		return "it needs a pooler, a standby or a restart, which only a private server has"
+	}
+	if s.Pooler != nil && install.PgBouncer == "" {
+		return "it needs PgBouncer; install that (on Debian: apt-get install pgbouncer), or name the program with --pgbouncer"
+	}
 	return ""
 }
 
@@ -106,7 +112,8 @@ func Start(ctx context.Context, s *scenario.Scenario, options Options) (*Run, er
 		r.needs = sandbox.NeedsOf(s.SQL())
 	}
 	r.HasGates = r.HasGates || s.NeedsGates()
-	r.needs.Gates, r.needs.IsFirst = r.HasGates, r.IsFirst
+	r.needs.Gates, r.needs.IsFirst, r.needs.Standby = r.HasGates, r.IsFirst, s.Standby != nil
+	r.needs.Server, r.needs.Connections = r.needs.Server || r.needs.Standby, r.needs.Connections || !s.IsPlain()
 	if err := r.explain(ctx, r.Restart(ctx)); err != nil {
 		r.Close()
 		return nil, err
@@ -127,17 +134,20 @@ func (r *Run) Restart(ctx context.Context) error {
 
 func (r *Run) takeServer(ctx context.Context) (err error) {
 	used := r.box
+	if r.Scenario.Pooler != nil {
+		r.disconnect() // its server connections keep what the sessions have left on them
+	}
 	switch {
 	case r.Use >= Repeated:
 		r.box, err = r.Pool.Renew(ctx, used, r.needs)
-	case r.HasGates:
-		r.box, err = r.Pool.TakeGated(ctx)
+	case r.needs.Gates || r.needs.Standby:
+		r.box, err = r.Pool.TakeWith(ctx, r.needs)
 	case r.Use == Live:
 		r.box, err = r.Pool.Take(ctx)
 	default:
 		r.box, err = r.Pool.TakeNew(ctx)
 	}
-	if err != nil || r.box == used {
+	if err != nil || r.box == used && r.stage != nil {
 		return err
 	}
 	r.disconnect()
@@ -146,6 +156,7 @@ func (r *Run) takeServer(ctx context.Context) (err error) {
 	}
 	options := r.Options.Options
 	options.Emit = func(event protocol.Frame) { r.emit(event) }
+	options.Pooler, options.Databases, options.Standby = r.Scenario.Pooler, r.Scenario.Databases, r.Scenario.Standby
 	if r.stage, err = stage.New(ctx, r.box, options); err != nil {
 		return err
 	}

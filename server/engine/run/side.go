@@ -48,7 +48,7 @@ func (r *Run) Query(ctx context.Context, sql string) (protocol.Result, error) {
 func (r *Run) send(ctx context.Context, query scenario.Query) (result protocol.Result, err error) {
 	c := &r.side
 	if c.conn == nil {
-		config, err := r.box.SessionConfig(sandbox.Database, "lockstep setup")
+		config, err := r.box.Newest().SessionConfig(sandbox.Database, "lockstep setup")
 		if err != nil {
 			return result, err
 		}

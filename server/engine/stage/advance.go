@@ -36,6 +36,13 @@ func (s *Stage) advance(ctx context.Context) error {
 		} else if received {
 			continue
 		}
+		if view.pace >= Still {
+			if hasReleased, err := s.releaseOne(ctx); err != nil {
+				return err
+			} else if hasReleased {
+				continue
+			}
+		}
 		if view.pace == Still && s.isBackground {
 			view.pace = s.leaveInBackground()
 		}
@@ -70,7 +77,7 @@ func (s *Stage) blame(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case s.box.Observer.IsClosed():
+	case s.box.Observer.IsClosed(), s.standby != nil && s.box.Standby.Observer.IsClosed():
 		return ErrServerStopped
 	}
 	return err

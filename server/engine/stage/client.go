@@ -15,18 +15,22 @@ import (
 
 // Dial opens a backend for a client. Nothing is heard of it until a session adopts it. Any goroutine may call it.
 func (s *Stage) Dial(ctx context.Context, settings map[string]string, peer wire.Peer) (*wire.Conn, map[string]string, error) {
-	config, err := s.configFor(sandbox.Database, "")
+	config, err := s.configFor(s.box, sandbox.Database, "")
 	if err != nil {
 		return nil, nil, err
 	}
 	maps.Copy(config.RuntimeParams, settings)
-	return wire.DialFor(ctx, config, s.inbox, peer)
+	conn, reported, err := wire.DialFor(ctx, config, s.inbox, peer)
+	if err == nil && s.isPooled(s.box) {
+		conn.Pooled()
+	}
+	return conn, reported, err
 }
 
 // Adopt gives a session that has no connection one from Dial.
 func (s *Session) Adopt(conn *wire.Conn) {
-	s.conn, s.hasDialed, s.Database, s.transaction = conn, true, sandbox.Database, 'I'
-	s.stage.names[conn.PID] = s.Name
+	s.conn, s.hasDialed = conn, true
+	s.noteLogin(sandbox.Database)
 	s.stage.Unsettle()
 }
 
@@ -42,14 +46,13 @@ func (s *Stage) Remove(session *Session) {
 // unless it is nil. That begins a turn with one query, which the request then stands for.
 func (s *Session) SendAside(ctx context.Context, show func(context.Context) error) error {
 	s.StopAt(script.NoStop)
-	if err := s.setGates(ctx); err != nil {
-		return err
-	}
 	s.begin(aside).show = show
 	s.isOvertaken, s.isBackground = false, false
 	s.stage.Unsettle()
-	s.conn.Ping()
-	return nil
+	return s.withBackend(ctx, func(ctx context.Context) error {
+		defer s.conn.Ping()
+		return s.setGates(ctx)
+	})
 }
 
 // IsAside reports whether the session is busy with what is no step.

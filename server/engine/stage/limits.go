@@ -66,7 +66,7 @@ func (s *Stage) enforceLimits(ctx context.Context) error {
 		request := session.request
 		stretch := now.Sub(request.meteredAt)
 		request.meteredAt = now
-		if request.wait != nil || session.place != nil {
+		if request.wait != nil || session.place != nil || !session.HasBackend() {
 			continue
 		}
 		request.ran += stretch
@@ -92,11 +92,11 @@ func (s *Stage) restrain(ctx context.Context, session *Session) (err error) {
 	case request.measure < cancelled && request.ran > limit:
 		request.measure, request.ran = cancelled, limit
 		err = warn("cancelling this one")
-		_ = session.conn.Cancel(ctx) // if this fails, the next measure follows
+		_ = session.cancelBackend(ctx) // if this fails, the next measure follows
 	case request.measure == cancelled && request.ran > limit+escalation:
 		request.measure, request.ran = terminated, limit+escalation
 		err = warn("ending this session, which ignored the cancel")
-		_ = s.Terminate(ctx, session.conn.PID) // likewise
+		_ = session.observer().Terminate(ctx, session.conn.PID) // likewise
 	case request.measure == terminated && request.ran > limit+2*escalation:
 		const format = "a statement ran for more than %s and could not be ended, so its sandbox was stopped"
 		err = overrun(protocol.LimitRunningTime, format, limit)

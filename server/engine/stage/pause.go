@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -84,13 +83,12 @@ func (s *Session) GoOn(ctx context.Context, stop script.Stop) error {
 	if request == nil {
 		return nil
 	}
-	request.sentAt, request.meteredAt = time.Now(), time.Now()
-	if err := cmp.Or(s.stage.awaitChecks(ctx), s.setGates(ctx)); err != nil {
+	if err := s.prepareToSend(ctx); err != nil {
 		return err
 	}
 	if request.isAtGate {
 		request.gate, request.isAtGate = nil, false
-		return s.stage.PassGate(ctx, s.conn.PID)
+		return s.observer().PassGate(ctx, s.conn.PID)
 	}
 	s.sendPiece()
 	return nil
@@ -98,7 +96,7 @@ func (s *Session) GoOn(ctx context.Context, stop script.Stop) error {
 
 // setGates closes them while places are being counted. The observer's keys reach only its own database.
 func (s *Session) setGates(ctx context.Context) error {
-	return s.stage.SetGates(ctx, s.conn.PID, s.stop > 0 && s.stage.box.HasGates && s.Database == sandbox.Database)
+	return s.observer().SetGates(ctx, s.conn.PID, s.stop > 0 && s.stage.box.HasGates && s.Database == sandbox.Database)
 }
 
 // sendDivided sends the query's first piece, unless there is no place at which to hold it.
@@ -151,7 +149,7 @@ func (s *Session) reachHold(ctx context.Context) error {
 		return nil
 	}
 	if place.Kind == protocol.BeforeCommit {
-		held, err := s.stage.ReadHoldings(ctx, s.conn.PID)
+		held, err := s.ReadHoldings(ctx)
 		if err != nil && !observe.IsRefusal(err) {
 			return err
 		}
@@ -175,7 +173,7 @@ func (s *Session) reachGate(ctx context.Context, gate wire.Gate) error {
 		request.gate = &place
 		return nil
 	}
-	return s.stage.PassGate(ctx, s.conn.PID)
+	return s.observer().PassGate(ctx, s.conn.PID)
 }
 
 // cancelHeld has PostgreSQL abort a query that is paused between two pieces, where it would ignore a cancel request.

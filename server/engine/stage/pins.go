@@ -34,7 +34,7 @@ func (s *Stage) pinWait(ctx context.Context, session *Session, seen observe.Sigh
 		s.poll.due = due
 		return nil, nil
 	}
-	return s.DescribePinWait(ctx, session.conn.PID, func(pid uint32) bool {
+	return session.observer().DescribePinWait(ctx, session.conn.PID, func(pid uint32) bool {
 		return slices.ContainsFunc(s.sessions, func(other *Session) bool {
 			return other.PID() == pid && (other.IsBusy() || other.hasUsedCursor)
 		})

@@ -16,7 +16,7 @@ type published struct {
 }
 
 // publish reports the state that has changed, when all is quiet or a statement takes long.
-func (s *Stage) publish(ctx context.Context, view sight) (err error) {
+func (s *Stage) publish(ctx context.Context, view sight) error {
 	if !s.options.WatchLocks || view.pace < Quiet && !view.wasPoll {
 		return nil
 	}
@@ -24,14 +24,33 @@ func (s *Stage) publish(ctx context.Context, view sight) (err error) {
 	for i, session := range s.sessions {
 		states[i] = session.state()
 	}
-	emitChange(s, &s.published.sessions, protocol.Sessions{Sessions: states})
-	if view.locks == nil {
-		if view.locks, err = s.ReadLocks(ctx); err != nil {
-			return unlessRefused(err)
+	sessions := protocol.Sessions{Sessions: states, Pooler: s.options.Pooler}
+	if s.standby != nil {
+		sessions.Standby = &protocol.Standby{Sessions: s.options.Standby, State: s.Replication()}
+	}
+	emitChange(s, &s.published.sessions, sessions)
+	locks, err := s.describeLocks(ctx, &view)
+	if err != nil {
+		return unlessRefused(err)
+	}
+	emitChange(s, &s.published.locks, locks)
+	return s.PublishTables(ctx)
+}
+
+// describeLocks has the locks of each server in words, and the rows of the primary's pg_locks.
+func (s *Stage) describeLocks(ctx context.Context, view *sight) (all protocol.Locks, _ error) {
+	for i, observer := range s.observers() {
+		table, err := view.locksOf(ctx, observer)
+		if err != nil {
+			return all, err
+		}
+		if locks := observer.DescribeLocks(ctx, table); i == 0 {
+			all = locks
+		} else {
+			all.Locks, all.Truncated = append(all.Locks, locks.Locks...), all.Truncated || locks.Truncated
 		}
 	}
-	emitChange(s, &s.published.locks, s.DescribeLocks(ctx, view.locks))
-	return s.PublishTables(ctx)
+	return all, nil
 }
 
 // PublishTables reports the committed rows if they have changed, unless a statement runs.

@@ -20,7 +20,7 @@ func (s *Stage) Receive(ctx context.Context) (bool, error) {
 	}
 	for _, delivery := range deliveries {
 		session := s.senderOf(delivery)
-		if _, isClosed := delivery.Message.(wire.Closed); !isClosed && session.request != nil && session.request.isCut {
+		if _, isClosed := delivery.Message.(wire.Closed); !isClosed && session.request != nil && session.request.cutBy != "" {
 			continue
 		}
 		if err := session.receive(ctx, delivery.Message); err != nil {
@@ -56,6 +56,13 @@ func (s *Session) receive(ctx context.Context, message wire.Message) error {
 	switch m := message.(type) {
 	case wire.Gate:
 		return s.reachGate(ctx, m)
+	case wire.Linked:
+		return s.link(ctx, m)
+	case wire.Finished:
+		if s.request != nil {
+			s.request.isFinished = true
+		}
+		return nil
 	case wire.Flushed:
 		return s.reachHold(ctx)
 	case protocol.Result:
@@ -124,8 +131,8 @@ func (s *Session) close(ctx context.Context, fatal *protocol.Error) (err error) 
 	if s.request != nil && s.request.kind == probe {
 		s.request = nil
 	}
-	if s.request != nil && s.request.isCut {
-		fatal = &protocol.Error{Report: protocol.Report{Severity: "FATAL", Message: protocol.Crashed}}
+	if s.request != nil && s.request.cutBy != "" {
+		fatal = &protocol.Error{Report: protocol.Report{Severity: "FATAL", Message: s.request.cutBy}}
 	}
 	if fatal == nil && (s.request == nil || s.request.kind != quit) {
 		fatal = &protocol.Error{Report: protocol.Report{Severity: "FATAL", Message: "the connection was lost"}}
@@ -133,7 +140,7 @@ func (s *Session) close(ctx context.Context, fatal *protocol.Error) (err error) 
 	if fatal != nil {
 		err = s.receive(ctx, *fatal)
 	}
-	err = cmp.Or(err, s.stage.SetGates(ctx, s.conn.PID, false))
+	err = cmp.Or(err, s.observer().SetGates(ctx, s.conn.PID, false))
 	s.conn.Close()
 	s.conn, s.request, s.disconnectDue = nil, nil, time.Time{}
 	return err

@@ -3,12 +3,15 @@ package stage
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"lockstep/server/format/script"
 	"lockstep/server/postgres/observe"
+	"lockstep/server/postgres/pooler"
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/wire"
 	"lockstep/server/protocol"
 )
@@ -41,7 +44,10 @@ type Session struct {
 	// queries counts those of its step.
 	queries int
 	// shown is an aside that its next query stands for.
-	shown *request
+	shown       *request
+	isOnStandby bool
+	// served is what was last reported of its server connection.
+	served protocol.Served
 }
 
 // request is something sent that the backend has not finished with.
@@ -61,8 +67,11 @@ type request struct {
 	// heldUntil keeps the turn open although it waits.
 	heldUntil              time.Time
 	isCancelled, hasFailed bool
-	// isCut is true once the session has crashed, after which it hears nothing more.
-	isCut bool
+	// cutBy is the FATAL of a session that we have cut off, after which it hears nothing more.
+	cutBy string
+	// send is set while it waits for a pooler's server connection, and isFinished while it has yet to give that back.
+	send       func(context.Context) error
+	isFinished bool
 	// ran is its running time up to meteredAt, and measure what has been done about that.
 	ran       time.Duration
 	meteredAt time.Time
@@ -85,7 +94,7 @@ const (
 
 // Connect opens a connection as the learner. The error is a *wire.Error if PostgreSQL turned it down.
 func (s *Session) Connect(ctx context.Context, database, application string) error {
-	config, err := s.stage.configFor(database, application)
+	config, err := s.stage.configFor(s.box(), database, application)
 	if err != nil {
 		return err
 	}
@@ -94,17 +103,39 @@ func (s *Session) Connect(ctx context.Context, database, application string) err
 	if s.conn, err = wire.Dial(ctx, config, s.stage.inbox, s.stage.options.IsVerbatim); err != nil {
 		return err
 	}
-	s.Database, s.transaction = database, 'I'
-	s.stage.names[s.conn.PID] = s.Name
+	if s.stage.isPooled(s.box()) {
+		s.conn.Pooled()
+	}
+	s.noteLogin(database)
 	return nil
 }
 
-func (s *Stage) configFor(database, application string) (*pgconn.Config, error) {
-	config, err := s.box.SessionConfig(database, application)
-	if level := s.options.Isolation; err == nil && level != "" {
-		config.RuntimeParams["default_transaction_isolation"] = level
+func (s *Session) noteLogin(database string) {
+	if s.Database, s.transaction = database, 'I'; s.HasBackend() {
+		s.stage.names[s.PID()] = s.Name
+	}
+}
+
+func (s *Stage) isPooled(box *sandbox.Sandbox) bool { return box == s.box && s.options.Pooler != nil }
+
+func (s *Stage) configFor(box *sandbox.Sandbox, database, application string) (*pgconn.Config, error) {
+	config, err := box.SessionConfig(database, application)
+	switch {
+	case err != nil:
+	case s.isPooled(box):
+		config.Port = pooler.Port
+	default:
+		maps.Copy(config.RuntimeParams, s.settings())
 	}
 	return config, err
+}
+
+// settings are those that each session's backend starts with.
+func (s *Stage) settings() map[string]string {
+	if s.options.Isolation == "" {
+		return nil
+	}
+	return map[string]string{"default_transaction_isolation": s.options.Isolation}
 }
 
 // Query sends SQL, with parameters unless they are nil. The session is connected, and has no request open.
@@ -113,20 +144,30 @@ func (s *Session) Query(ctx context.Context, sql string, parameters []string) er
 		s.request, s.shown, shown.kind, shown.sql = shown, nil, query, sql
 		return nil
 	}
-	if err := cmp.Or(s.stage.awaitChecks(ctx), s.setGates(ctx)); err != nil {
-		return err
-	}
 	s.begin(query).sql = sql
 	s.queries++
 	s.stage.PIDSources.Learn(sql)
-	s.stage.poll.restart()
-	if !s.sendDivided(sql, parameters) {
-		s.conn.Query(sql, parameters)
-	}
-	return nil
+	return s.withBackend(ctx, func(ctx context.Context) error {
+		if err := s.prepareToSend(ctx); err != nil {
+			return err
+		}
+		if s.stage.poll.restart(); !s.sendDivided(sql, parameters) {
+			s.conn.Query(sql, parameters)
+		}
+		return nil
+	})
 }
 
-// Ping is answered after everything that the server already had to say.
+func (s *Session) prepareToSend(ctx context.Context) error {
+	err := cmp.Or(s.stage.awaitChecks(ctx), s.setGates(ctx))
+	if err == nil && s.isOnStandby {
+		err = unlessRefused(s.stage.catchUp(ctx))
+	}
+	s.request.sentAt, s.request.meteredAt = time.Now(), time.Now()
+	return err
+}
+
+// Ping is for a session that has a backend. It is answered after everything that the server already had to say.
 func (s *Session) Ping() {
 	s.begin(ping)
 	s.conn.Ping()
@@ -139,12 +180,20 @@ func (s *Session) Quit() {
 }
 
 // Crash ends the backend whatever it is doing. The session is busy until it has gone.
-func (s *Session) Crash(ctx context.Context) error {
+// A pooler keeps a backend that its client was not using.
+func (s *Session) Crash(ctx context.Context) error { return s.cut(ctx, protocol.Crashed) }
+
+func (s *Session) cut(ctx context.Context, fatal string) error {
+	sparesBackend := s.conn.IsPooled() && (!s.HasBackend() || s.request == nil && !s.InTransaction())
 	s.stop, s.place, s.isOvertaken, s.isBackground = script.NoStop, nil, false, false
 	s.endWait()
 	request := s.begin(quit)
-	request.isCut, request.isCancelled = true, true
-	return s.stage.Terminate(ctx, s.conn.PID)
+	request.cutBy, request.isCancelled = fatal, true
+	if sparesBackend {
+		s.conn.Close()
+		return nil
+	}
+	return s.observer().Terminate(ctx, s.conn.PID)
 }
 
 func (s *Session) begin(kind requestKind) *request {
@@ -171,11 +220,21 @@ func (s *Session) Cancel(ctx context.Context, patience time.Duration) error {
 	switch {
 	case s.request == nil:
 		return nil
+	case s.isQueued():
+		return s.cut(ctx, "PgBouncer cannot cancel a wait for a server connection, so the connection was closed")
 	case isIdle:
 		s.cancelHeld()
 		return nil
 	}
 	s.request.isCancelled = true
+	return s.cancelBackend(ctx)
+}
+
+// cancelBackend goes round a pooler, which would pass the request on in its own time.
+func (s *Session) cancelBackend(ctx context.Context) error {
+	if s.conn.IsPooled() {
+		return s.observer().Cancel(ctx, s.PID())
+	}
 	return s.conn.Cancel(ctx)
 }
 
@@ -190,9 +249,12 @@ const signalGrace = 50 * time.Millisecond
 // HoldForSignals keeps the turn open while the other backends react to a signal from this one.
 // An idle one answers a ping only if it was not terminated; a waiting one cannot be asked.
 func (s *Session) HoldForSignals() {
+	if s.stage.pooler != nil {
+		s.HoldForDisconnect(signalGrace) // nor can one that the pooler keeps
+	}
 	for _, other := range s.stage.sessions {
 		switch {
-		case other == s || other.conn == nil:
+		case other == s || !other.HasBackend():
 		case other.request == nil:
 			other.begin(probe)
 			other.isOvertaken = false
@@ -214,7 +276,7 @@ func (s *Session) leaveRunning() {
 // Origin is that of the session's events.
 func (s *Session) Origin() protocol.Origin { return protocol.Origin{Turn: s.turn, Session: s.Name} }
 
-// PID is 0 while the session has no connection.
+// PID is 0 while the session has no backend.
 func (s *Session) PID() uint32 {
 	if s.conn == nil {
 		return 0
@@ -222,7 +284,10 @@ func (s *Session) PID() uint32 {
 	return s.conn.PID
 }
 
-// IsConnected reports whether the session has a backend.
+// Uses reports whether this is the session's connection.
+func (s *Session) Uses(conn *wire.Conn) bool { return s.conn == conn }
+
+// IsConnected reports whether the session has a connection.
 func (s *Session) IsConnected() bool { return s.conn != nil }
 
 // InTransaction reports whether it has a transaction open.
@@ -250,6 +315,7 @@ func (s *Session) Wait() *protocol.Wait {
 
 func (s *Session) state() protocol.SessionState {
 	state := protocol.SessionState{Name: s.Name, PID: s.PID(), Database: s.Database, State: "idle", Transaction: "none", Wait: s.Wait()}
+	state.Server = s.stage.servers[s.PID()]
 	switch {
 	case s.conn == nil:
 		if s.hasDialed {

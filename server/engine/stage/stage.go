@@ -39,6 +39,11 @@ type Options struct {
 	Isolation string
 	// IsVerbatim lifts the limits on rows and notices.
 	IsVerbatim bool
+	// Pooler, if set, stands before the primary's main database and these further ones.
+	Pooler    *protocol.Pooler
+	Databases []string
+	// Standby are the sessions that connect to the sandbox's standby.
+	Standby []string
 }
 
 // Stage belongs to one goroutine. That goroutine begins a turn, and then calls Advance whenever News fires.
@@ -53,6 +58,9 @@ type Stage struct {
 	sessions []*Session
 	// names keeps the process ids of closed connections too.
 	names map[uint32]string
+	// standby watches the sandbox's standby, if it has one.
+	standby *observe.Observer
+	pooling
 
 	turns int
 	// turnAt is when the last turn began, and isBackground whether it leaves running what it sets off.
@@ -90,17 +98,19 @@ var ErrServerStopped = errors.New("the PostgreSQL server stopped")
 // New sets a stage on box. The caller closes the stage, and then box.
 func New(ctx context.Context, box *sandbox.Sandbox, options Options) (s *Stage, err error) {
 	s = &Stage{options: options, box: box, inbox: wire.NewInbox(), names: map[uint32]string{}, pace: Idle}
-	if s.Observer, err = observe.New(ctx, box, s.nameOf); err != nil {
-		return nil, err
+	s.servers = map[uint32]int{}
+	for _, prepare := range []func(context.Context) error{s.watchPrimary, s.watchStandby, s.startPooler} {
+		if err := prepare(ctx); err != nil {
+			return nil, err
+		}
 	}
-	s.LooksUpNames = options.WatchLocks
 	s.poll.timer = time.AfterFunc(time.Hour, s.inbox.Wake)
 	s.poll.timer.Stop()
 	box.OnCheck(s.inbox.Wake)
 	return s, nil
 }
 
-// Close ends every connection.
+// Close ends every connection, and the pooler.
 func (s *Stage) Close() {
 	s.poll.timer.Stop()
 	for _, session := range s.sessions {
@@ -108,11 +118,12 @@ func (s *Stage) Close() {
 			session.conn.Close()
 		}
 	}
+	s.stopPooler()
 }
 
 // Add makes a session, which has no connection yet.
 func (s *Stage) Add(name string, lane Lane) *Session {
-	session := &Session{Name: name, Database: sandbox.Database, stage: s, lane: lane}
+	session := &Session{Name: name, Database: sandbox.Database, stage: s, lane: lane, isOnStandby: slices.Contains(s.options.Standby, name)}
 	s.sessions = append(s.sessions, session)
 	return session
 }
@@ -187,7 +198,11 @@ func (s *Stage) Doings(ctx context.Context, others map[uint32]string) []string {
 	for _, session := range s.sessions {
 		names[session.PID()] = session.Name
 	}
-	return s.Observer.Doings(ctx, names)
+	var doings []string
+	for _, observer := range s.observers() {
+		doings = append(doings, observer.Doings(ctx, names)...)
+	}
+	return doings
 }
 
 // AdvanceClock moves the time that SQL reads. The sandbox has gates.
@@ -196,7 +211,13 @@ func (s *Stage) AdvanceClock(by time.Duration) error { return s.box.AdvanceClock
 // Wake fires News. Any goroutine may call it.
 func (s *Stage) Wake() { s.inbox.Wake() }
 
+// nameOf names a pooler's server connection by the session that has it now, if one does.
 func (s *Stage) nameOf(pid uint32) string {
+	for _, session := range s.sessions {
+		if pid != 0 && session.PID() == pid {
+			return session.Name
+		}
+	}
 	switch name := s.names[pid]; {
 	case name != "":
 		return name

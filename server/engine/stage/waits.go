@@ -2,11 +2,13 @@ package stage
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"lockstep/server/postgres/observe"
 	"lockstep/server/postgres/wire"
+	"lockstep/server/protocol"
 )
 
 // A DEFERRABLE wait and a sleep announce themselves nowhere, so a silent statement is asked about after
@@ -40,18 +42,26 @@ func (p *poll) slowDown() {
 
 // Look asks which backends are still, whether or not their deadlock checks have run.
 func (s *Stage) Look(ctx context.Context) (observe.Sight, error) {
-	var conns []*wire.Conn
-	for _, session := range s.busySessions() {
-		conns = append(conns, session.conn)
+	all := observe.Sight{}
+	for _, observer := range s.observers() {
+		var conns []*wire.Conn
+		for _, session := range s.busySessions() {
+			if session.HasBackend() && session.observer() == observer {
+				conns = append(conns, session.conn)
+			}
+		}
+		if len(conns) == 0 {
+			continue
+		}
+		seen, isUnsure, err := observer.Look(ctx, conns)
+		if err != nil {
+			return nil, s.blame(ctx, err)
+		}
+		if maps.Copy(all, seen); isUnsure {
+			s.poll.due = time.Now().Add(promptPoll)
+		}
 	}
-	if len(conns) == 0 {
-		return nil, nil
-	}
-	seen, isUnsure, err := s.Observer.Look(ctx, conns)
-	if isUnsure {
-		s.poll.due = time.Now().Add(promptPoll)
-	}
-	return seen, s.blame(ctx, err)
+	return all, nil
 }
 
 // sight is what one look at the server found.
@@ -59,8 +69,20 @@ type sight struct {
 	pace Pace
 	// wasPoll is true when a statement has been silent for a while.
 	wasPoll bool
-	// locks is nil if there was no need to read them.
-	locks *observe.LockTable
+	// locks has those of each server for which there was a need to read them.
+	locks map[*observe.Observer]*observe.LockTable
+}
+
+func (v *sight) locksOf(ctx context.Context, observer *observe.Observer) (*observe.LockTable, error) {
+	if v.locks[observer] != nil {
+		return v.locks[observer], nil
+	}
+	table, err := observer.ReadLocks(ctx)
+	if v.locks == nil {
+		v.locks = map[*observe.Observer]*observe.LockTable{}
+	}
+	v.locks[observer] = table
+	return table, err
 }
 
 // findWaits notes what blocks each session. A wait counts only if its deadlock check was logged
@@ -74,9 +96,16 @@ func (s *Stage) findWaits(ctx context.Context) (sight, error) {
 	if !view.wasPoll && slices.ContainsFunc(busy, s.needsNoLook) {
 		return sight{}, nil
 	}
+	if err := s.catchUp(ctx); err != nil {
+		return view, err
+	}
 	seen, err := s.Look(ctx)
 	if err != nil {
 		return view, err
+	}
+	if isAtRest, err := s.isPoolerAtRest(ctx, seen); !isAtRest {
+		s.poll.due = time.Now().Add(promptPoll)
+		return sight{}, err
 	}
 	for _, session := range busy {
 		if err := s.noteWait(ctx, session, seen, &view); err != nil {
@@ -93,17 +122,17 @@ func (s *Stage) findWaits(ctx context.Context) (sight, error) {
 // needsNoLook reports whether the session is certain to keep the turn open.
 func (s *Stage) needsNoLook(session *Session) bool {
 	request := session.request
-	mayWait := request.wait != nil || request.gate != nil || session.place != nil ||
-		!s.box.CheckedAt(session.conn.PID).Before(request.sentAt) || !s.readsLog()
-	return !session.isOvertaken && (!mayWait || time.Now().Before(request.heldUntil))
+	mayWait := request.wait != nil || request.gate != nil || session.place != nil || session.isQueued() || request.isFinished ||
+		!session.box().CheckedAt(session.conn.PID).Before(request.sentAt) || !s.readsLog()
+	return !session.isOvertaken && (!mayWait || !request.isFinished && time.Now().Before(request.heldUntil))
 }
 
 func (s *Stage) paceOf(session *Session, activity observe.Activity, now time.Time) Pace {
 	request := session.request
 	isBlocked := request.wait != nil || request.isAtGate || session.place != nil
 	switch {
-	case request.isAtGate && session.place == nil:
-		return Idle // even in a \wait, which the pause ends
+	case request.isAtGate && session.place == nil, request.isFinished:
+		return Idle // even in a \wait, which either ends
 	case isBlocked && now.Before(request.heldUntil):
 		return Still
 	case isBlocked:
@@ -120,9 +149,17 @@ func (s *Stage) paceOf(session *Session, activity observe.Activity, now time.Tim
 }
 
 func (s *Stage) noteWait(ctx context.Context, session *Session, seen observe.Sight, view *sight) (err error) {
-	request, activity := session.request, seen[session.conn.PID]
+	request, activity, observer := session.request, seen[session.conn.PID], session.observer()
+	switch {
+	case session.isQueued():
+		request.wait = &protocol.Wait{Blockers: []string{protocol.FreeServer}, Lock: freeServer}
+		return nil
+	case activity.AwaitsStandby && request.kind != quit:
+		request.wait = &protocol.Wait{Blockers: []string{protocol.TheStandby}, Lock: theStandby}
+		return nil
+	}
 	wasAtGate := request.isAtGate
-	if request.isAtGate = s.IsAtGate(activity) && !request.isCancelled; request.isAtGate {
+	if request.isAtGate = observer.IsAtGate(activity) && !request.isCancelled; request.isAtGate {
 		request.wait = nil
 		return nil
 	}
@@ -134,7 +171,7 @@ func (s *Stage) noteWait(ctx context.Context, session *Session, seen observe.Sig
 		return err
 	}
 	request.pin = pinWatch{}
-	counts := activity.IsChecked && !s.IsAtGate(activity)
+	counts := activity.IsChecked && !observer.IsAtGate(activity)
 	if !s.readsLog() {
 		// PostgreSQL is about to end a cycle.
 		counts = !activity.Since.IsZero() && !slices.Contains(seen.Upstream(activity.PID), activity.PID)
@@ -144,18 +181,18 @@ func (s *Stage) noteWait(ctx context.Context, session *Session, seen observe.Sig
 		return nil
 	}
 	isKnown := request.wait != nil && activity.Equals(request.activity)
-	if isKnown && !s.options.WatchLocks {
+	// A pooler's server connection has the name of whoever uses it.
+	if isKnown && !s.options.WatchLocks && s.pooler == nil {
 		return nil
 	}
-	if view.locks == nil {
-		if view.locks, err = s.ReadLocks(ctx); err != nil {
-			return err
-		}
+	locks, err := view.locksOf(ctx, observer)
+	if err != nil {
+		return err
 	}
 	if !isKnown {
 		request.activity, request.waitSeen = activity, time.Now()
 	}
-	request.wait = s.DescribeWait(ctx, view.locks, activity)
+	request.wait = observer.DescribeWait(ctx, locks, activity)
 	return nil
 }
 

@@ -83,3 +83,30 @@ func (s *Scenario) checkStandby() *Error {
 	}
 	return nil
 }
+
+// checkPooledNames keeps to what can stand in PgBouncer's file as it is.
+func (f *frontMatter) checkPooledNames(line int) *Error {
+	for _, name := range f.databases {
+		if f.Pooler != nil && (!IsSessionName(name) || name == "pgbouncer") {
+			return errorAt(line, "%q cannot name a database behind a pooler; choose another name, of letters, digits and _", name)
+		}
+	}
+	return nil
+}
+
+// ClaimSession asks a claim's query at the end of an example.
+const ClaimSession = "Claim"
+
+// ExampleFrontMatter is for an order that is written as a scenario. Its claim is asked where a search asks it.
+func (s *Scenario) ExampleFrontMatter() string {
+	example := *s
+	if slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Has(script.Promote) }) && !slices.Contains(s.Standby, ClaimSession) {
+		example.Standby = append(slices.Clone(s.Standby), ClaimSession)
+	}
+	return example.FrontMatter()
+}
+
+// ExampleNeedsFrontMatter is false if an order would run the same without.
+func (s *Scenario) ExampleNeedsFrontMatter() bool {
+	return len(s.Databases)+len(s.Limited) > 0 || s.Sandboxes() > 1
+}

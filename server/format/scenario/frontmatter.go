@@ -99,7 +99,7 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 			return options, fault
 		}
 	}
-	return options, nil
+	return options, options.checkPooledNames(ours.Line)
 }
 
 func (f *frontMatter) set(key, value *yaml.Node) *Error {

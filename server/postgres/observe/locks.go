@@ -69,6 +69,7 @@ func (o *Observer) DescribeLocks(ctx context.Context, table *LockTable) protocol
 			locks.Locks = append(locks.Locks, protocol.Lock{Target: target, Holders: []protocol.Request{}, Waiters: []protocol.Request{}})
 		}
 		lock, request := &locks.Locks[positions[target.ID]], protocol.Request{Session: o.nameOf(row.pid), Mode: row.mode}
+		request.Server = o.ServerOf(row.pid)
 		if row.granted {
 			lock.Holders = append(lock.Holders, request)
 		} else {
@@ -162,6 +163,9 @@ func (o *Observer) target(table *LockTable, r lockRow) protocol.Target {
 	}
 	if t.Database != "" {
 		t.Label += " in " + t.Database
+	}
+	if t.IsOnStandby = o.IsStandby; t.IsOnStandby {
+		t.ID, t.Label = "standby:"+t.ID, t.Label+" on the standby"
 	}
 	return t
 }

@@ -22,6 +22,9 @@ const checkOverdue = 5 * time.Second
 type Observer struct {
 	// LooksUpNames names the relations and databases of locks, at the cost of a query.
 	LooksUpNames bool
+	// IsStandby marks the locks as those of one. ServerOf numbers a pooler's server connections, and is 0 for other backends.
+	IsStandby bool
+	ServerOf  func(pid uint32) int
 
 	box    *sandbox.Sandbox
 	conn   *pgx.Conn
@@ -37,7 +40,7 @@ type Observer struct {
 // New watches box. nameOf gives the session of a process id.
 func New(ctx context.Context, box *sandbox.Sandbox, nameOf func(uint32) string) (*Observer, error) {
 	o := &Observer{box: box, conn: box.Observer, nameOf: nameOf, relations: map[uint32]relation{}, databases: map[uint32]string{}}
-	o.gateKeys = map[uint32]int32{}
+	o.gateKeys, o.ServerOf = map[uint32]int32{}, func(uint32) int { return 0 }
 	// A query that has run once still works when the lock table is full.
 	if _, err := o.ReadLocks(ctx); err != nil {
 		return nil, err
@@ -67,10 +70,14 @@ type Activity struct {
 	IsInjected bool
 	// IsAsleep is true in pg_sleep, and in a wait for a page that another has pinned. AwaitsPin is true only in that wait.
 	IsAsleep, AwaitsPin bool
+	// AwaitsStandby is true in a synchronous commit.
+	AwaitsStandby bool
 }
 
 // IsStill reports whether the backend does nothing for now.
-func (a Activity) IsStill() bool { return len(a.Blockers) > 0 || a.IsInjected || a.IsAsleep }
+func (a Activity) IsStill() bool {
+	return len(a.Blockers) > 0 || a.IsInjected || a.IsAsleep || a.AwaitsStandby
+}
 
 // Equals reports whether two looks found the same.
 func (a Activity) Equals(other Activity) bool {
@@ -118,7 +125,8 @@ func (o *Observer) Look(ctx context.Context, busy []*wire.Conn) (sight Sight, is
 const activitySQL = `
 SELECT p, locks || snapshot, snapshot <> '{}',
        CASE WHEN locks <> '{}' THEN (SELECT max(waitstart) FROM pg_lock_status() WHERE pid = p AND NOT granted) END,
-       coalesce(CASE WHEN locks = '{}' THEN (SELECT wait_event_type FROM pg_stat_get_activity(p)) END, '')
+       coalesce(CASE WHEN locks = '{}' THEN (
+         SELECT CASE wait_event WHEN 'SyncRep' THEN wait_event ELSE wait_event_type END FROM pg_stat_get_activity(p)) END, '')
 FROM unnest($1::int[]) p, pg_blocking_pids(p) locks, pg_safe_snapshot_blocking_pids(p) snapshot`
 
 func (o *Observer) ask(ctx context.Context, pids []uint32) (Sight, error) {
@@ -131,6 +139,7 @@ func (o *Observer) ask(ctx context.Context, pids []uint32) (Sight, error) {
 		activity := row
 		activity.Blockers = slices.Compact(slices.Sorted(slices.Values(row.Blockers)))
 		activity.IsInjected, activity.AwaitsPin = event == "InjectionPoint", event == "BufferPin"
+		activity.AwaitsStandby = event == "SyncRep" && o.box.Standby != nil && o.box.Standby.State != protocol.Streaming
 		activity.IsAsleep = event == "Timeout" || activity.AwaitsPin
 		if since != nil {
 			activity.Since = *since
@@ -159,5 +168,11 @@ func (s Sight) Upstream(pid uint32) []uint32 {
 // Terminate ends a backend, which reacts a moment later.
 func (o *Observer) Terminate(ctx context.Context, pid uint32) error {
 	_, err := o.conn.Exec(ctx, "SELECT pg_terminate_backend($1)", pid)
+	return err
+}
+
+// Cancel cancels a backend's statement.
+func (o *Observer) Cancel(ctx context.Context, pid uint32) error {
+	_, err := o.conn.Exec(ctx, "SELECT pg_cancel_backend($1)", pid)
 	return err
 }

@@ -23,6 +23,8 @@ type Installation struct {
 	minor   int
 	// IsBorrowed is true for a running server of somebody else's, which has no Bin.
 	IsBorrowed bool
+	// PgBouncer is the path of that program, or empty if there is none.
+	PgBouncer string
 }
 
 // usualFolders are where Debian, Red Hat, Homebrew and Postgres.app install.
@@ -110,4 +112,24 @@ func inspect(ctx context.Context, folder string, user account) (Installation, er
 		return Installation{}, fmt.Errorf("%s holds PostgreSQL %s; use %d or later", folder, found.Version, oldestMajor)
 	}
 	return found, nil
+}
+
+// findPgBouncer also looks where Debian puts it, which is on no ordinary user's PATH.
+func findPgBouncer(named string) (string, error) {
+	switch named {
+	case "none":
+		return "", nil
+	case "":
+		for _, name := range []string{"pgbouncer", "/usr/sbin/pgbouncer"} {
+			if path, err := exec.LookPath(name); err == nil {
+				return path, nil
+			}
+		}
+		return "", nil
+	}
+	path, err := exec.LookPath(named)
+	if err != nil {
+		return "", fmt.Errorf("--pgbouncer must name that program, or be none: %w", err)
+	}
+	return filepath.Abs(path)
 }

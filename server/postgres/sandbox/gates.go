@@ -13,9 +13,6 @@ var gatesSQL string
 // GateClass is the first half of the advisory keys in gates.sql.
 const GateClass = 1819239275
 
-// TakeGated is TakeNew for a server with gates. Their template is made on first use.
-func (p *Pool) TakeGated(ctx context.Context) (*Sandbox, error) { return p.take(ctx, nil, true) }
-
 func (p *Pool) templateOf(ctx context.Context, hasGates bool) (_ template, err error) {
 	if !hasGates {
 		return p.template, nil

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -44,13 +43,16 @@ func (l Limits) commandLine(program ...string) []string {
 }
 
 // Yield lowers the CPU priority of the backends that start from now on.
-func (s *Sandbox) Yield() { s.reniceServer(yieldingNiceness) }
+func (s *Sandbox) Yield() {
+	s.niceness = yieldingNiceness
+	if s.renice(s.server); s.Standby != nil {
+		s.Standby.Yield()
+	}
+}
 
-func (s *Sandbox) reniceServer(niceness int) {
-	var pid int
-	lockFile, _ := os.ReadFile(filepath.Join(s.folder, "postmaster.pid"))
-	if _, err := fmt.Sscan(string(lockFile), &pid); err == nil && pid > 1 {
-		_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, niceness) // a container may not allow it
+func (s *Sandbox) renice(p *process) {
+	if p != nil && s.niceness != 0 {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, p.cmd.Process.Pid, s.niceness) // a container may not allow it
 	}
 }
 

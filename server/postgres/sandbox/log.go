@@ -20,20 +20,25 @@ var stillWaiting = regexp.MustCompile(`^(\d+)\.(\d{3}) LOG:  process (\d+) still
 
 // serverLog reads the server's standard error. It is safe for concurrent use.
 type serverLog struct {
-	ready     chan struct{}
+	mu        sync.Mutex
 	markReady func()
-
-	mu      sync.Mutex
-	line    []byte
-	recent  []string
-	checked map[uint32]time.Time
-	changed func()
+	line      []byte
+	recent    []string
+	checked   map[uint32]time.Time
+	changed   func()
 }
 
 func newServerLog() *serverLog {
-	l := &serverLog{ready: make(chan struct{}), checked: map[uint32]time.Time{}, changed: func() {}}
-	l.markReady = sync.OnceFunc(func() { close(l.ready) })
-	return l
+	return &serverLog{checked: map[uint32]time.Time{}, changed: func() {}, markReady: func() {}}
+}
+
+// nextReady is closed when the log next says that its program takes connections.
+func (l *serverLog) nextReady() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ready := make(chan struct{})
+	l.markReady = sync.OnceFunc(func() { close(ready) })
+	return ready
 }
 
 func (l *serverLog) Write(data []byte) (int, error) {
@@ -60,7 +65,7 @@ func (l *serverLog) read(line string) {
 		l.changed()
 		return
 	}
-	if strings.HasSuffix(line, "database system is ready to accept connections") {
+	if strings.Contains(line, "database system is ready to accept") || strings.Contains(line, "process up: PgBouncer") {
 		l.markReady()
 	}
 	l.recent = append(l.recent[max(0, len(l.recent)-keptLogLines+1):], line)

@@ -16,7 +16,9 @@ type Options struct {
 	// Bin is the folder of its programs. If empty, the newest installed is found, or one is downloaded.
 	Bin     string
 	Offline bool
-	Limits  Limits
+	// PgBouncer is the program for a pooler, or "none". If empty, it is looked for.
+	PgBouncer string
+	Limits    Limits
 	// Superuser makes the learner one. It is for trusted files.
 	Superuser bool
 	// ForSpecs gives servers as PostgreSQL's own isolation tests expect them. A stage cannot play on those.
@@ -104,6 +106,9 @@ func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
 	if p.Installation, err = findInstallation(ctx, options, p.user); err != nil {
 		return err
 	}
+	if p.PgBouncer, err = findPgBouncer(options.PgBouncer); err != nil {
+		return err
+	}
 	if p.workspace, err = newWorkspace(p.user, p.profile.folder); err != nil {
 		return err
 	}
@@ -123,7 +128,7 @@ func (p *Pool) noteLeftover(err error) {
 // keepSpare holds one started server until somebody takes it, then starts the next.
 func (p *Pool) keepSpare() {
 	for p.life.Err() == nil {
-		spare, err := p.start(p.life, false)
+		spare, err := p.start(p.life, Needs{})
 		if err != nil {
 			// Take will meet the same fault and report it; nil tells us when it is worth another try.
 			spare = nil
@@ -139,12 +144,17 @@ func (p *Pool) keepSpare() {
 }
 
 // Take returns a server that nobody has used, a spare if one is ready. The caller closes it.
-func (p *Pool) Take(ctx context.Context) (*Sandbox, error) { return p.take(ctx, p.spares, false) }
+func (p *Pool) Take(ctx context.Context) (*Sandbox, error) { return p.take(ctx, p.spares, Needs{}) }
 
 // TakeNew is Take for work that nobody is waiting for: it leaves the spares to others.
-func (p *Pool) TakeNew(ctx context.Context) (*Sandbox, error) { return p.take(ctx, nil, false) }
+func (p *Pool) TakeNew(ctx context.Context) (*Sandbox, error) { return p.take(ctx, nil, Needs{}) }
 
-func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, hasGates bool) (*Sandbox, error) {
+// TakeWith is TakeNew for a server with gates or a standby. The template with gates is made on first use.
+func (p *Pool) TakeWith(ctx context.Context, needs Needs) (*Sandbox, error) {
+	return p.take(ctx, nil, needs)
+}
+
+func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, needs Needs) (*Sandbox, error) {
 	p.mu.Lock()
 	if p.life.Err() != nil {
 		p.mu.Unlock()
@@ -155,7 +165,7 @@ func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, hasGates bool) 
 	s := liveSpare(spares)
 	if s == nil {
 		var err error
-		if s, err = p.start(ctx, hasGates); err != nil {
+		if s, err = p.start(ctx, needs); err != nil {
 			p.open.Done()
 			return nil, StartError{err}
 		}

@@ -28,7 +28,8 @@ func (m *DiskMeter) IsOverQuota(s *Sandbox, ran time.Duration) bool {
 		return false
 	}
 	m.unmeasured = 0
-	return folderBytes(s.folder) > int64(s.Limits.DiskMiB)<<20
+	limit := int64(s.Limits.DiskMiB) << 20
+	return folderBytes(s.folder) > limit || s.Standby != nil && folderBytes(s.Standby.folder) > limit
 }
 
 // folderBytes takes about a millisecond on a new sandbox.

@@ -15,8 +15,8 @@ const maxUses = 500
 // Needs say what some SQL must be given new, because it could tell a used one.
 type Needs struct {
 	Server, Connections bool
-	// Gates and IsFirst are for the caller to set. IsFirst asks for a server that no other work has had.
-	Gates, IsFirst bool
+	// These are for the caller to set. IsFirst asks for a server that no other work has had. Standby goes with Server.
+	Gates, Standby, IsFirst bool
 	// leavesTraces is true if it can change what no fingerprint shows.
 	leavesTraces bool
 }
@@ -57,7 +57,7 @@ func (p *Pool) Renew(ctx context.Context, used *Sandbox, needs Needs) (box *Sand
 		if used != nil {
 			used.Close()
 		}
-		if box, err = p.take(ctx, nil, needs.Gates); err != nil {
+		if box, err = p.TakeWith(ctx, needs); err != nil {
 			return nil, err
 		}
 		if err := p.learnPristine(ctx, box); err != nil {
@@ -130,7 +130,7 @@ func (p *Pool) restore(ctx context.Context, box *Sandbox) error {
 	if !p.isSuperuser {
 		owners := LearnerRole
 		if box.HasGates {
-			owners += ", " + workerRole
+			owners += ", " + WorkerRole
 		}
 		_, err = box.Observer.Exec(ctx, "DROP OWNED BY "+owners+" CASCADE")
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -34,14 +35,21 @@ type Sandbox struct {
 	Observer *pgx.Conn
 	// UnloggedCheckAfter is the deadlock_timeout of a server whose checks CheckedAt cannot tell of, or else 0.
 	UnloggedCheckAfter time.Duration
+	// Standby is nil unless one was asked for.
+	Standby *Standby
 
 	connection func(role, database string) (*pgx.ConnConfig, error)
 	folder     string
 	user       account
 	measures   *rate.Limiter
 	log        *serverLog
-	stopped    chan struct{}
-	exit       error
+	niceness   int
+	// life ends the processes, of which server is PostgreSQL.
+	life        context.Context
+	processes   sync.WaitGroup
+	server      *process
+	stopped     chan struct{}
+	markStopped func()
 	// uses counts the work that Renew has given it to.
 	uses int
 	// jumps are those of its clock.
@@ -63,53 +71,68 @@ var baseConfig = sync.OnceValues(func() (*pgx.ConnConfig, error) {
 	return pgx.ParseConfig("host=/ user=learner password=unused sslmode=disable")
 })
 
-func (p *Pool) start(ctx context.Context, hasGates bool) (*Sandbox, error) {
+func (p *Pool) start(ctx context.Context, needs Needs) (*Sandbox, error) {
 	if p.IsBorrowed {
 		return p.startBorrowed(ctx)
 	}
-	folder := filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
 	ctx, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
-	files, err := p.templateOf(ctx, hasGates)
+	files, err := p.templateOf(ctx, needs.Gates)
 	if err != nil {
 		return nil, err
 	}
-	if err := slices.Concat(files, configuration(p.Installation, folder, p.profile.settings)).write(folder, p.user); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
+	settings := ""
+	if needs.Standby {
+		settings = primarySettings
 	}
-	life, stop := context.WithCancel(p.life)
-	s := &Sandbox{Installation: p.Installation, Limits: p.limits, HasGates: hasGates, folder: folder, user: p.user, measures: p.measures}
-	s.log, s.stopped = newServerLog(), make(chan struct{})
-	s.connection = s.overSocket
-	s.remove = func() {
-		stop()
-		<-s.stopped
-		freeSegment(folder)
-		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
+	s, err := p.newSandbox(files, settings, needs.Gates)
+	if err != nil {
+		return nil, err
 	}
-	line := p.limits.commandLine(filepath.Join(p.Bin, "postgres"), "-D", folder)
-	cmd := p.user.command(life, line[0], line[1:]...)
-	cmd.Stderr, cmd.WaitDelay = s.log, stopDeadline
-	go func() {
-		s.exit = runTethered(cmd)
-		close(s.stopped)
-	}()
-	select {
-	case <-s.log.ready:
-		err = s.connectObserver(ctx, p.profile.database)
-		if p.limits.AreSet() {
-			s.reniceServer(visitorNiceness)
-		}
-	case <-s.stopped:
-		err = fmt.Errorf("%w: %s", s.exit, s.log.tail())
-	case <-ctx.Done():
-		err = ctx.Err()
+	if err = s.startServer(ctx, p.profile.database); err == nil && needs.Standby {
+		err = p.startStandby(ctx, s, files)
 	}
 	if err != nil {
 		s.Close()
-		return nil, fmt.Errorf("PostgreSQL did not start: %w", err)
+		return nil, err
 	}
 	return s, nil
+}
+
+// newSandbox writes its folder, with these settings after the usual ones.
+func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sandbox, error) {
+	folder := filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
+	if err := slices.Concat(files, configuration(p.Installation, folder, p.profile.settings+settings)).write(folder, p.user); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
+	}
+	life, stop := context.WithCancel(p.life)
+	stopped := make(chan struct{})
+	s := &Sandbox{Installation: p.Installation, Limits: p.limits, HasGates: hasGates, folder: folder, user: p.user, measures: p.measures}
+	s.life, s.log, s.stopped, s.markStopped = life, newServerLog(), stopped, sync.OnceFunc(func() { close(stopped) })
+	if p.limits.AreSet() {
+		s.niceness = visitorNiceness
+	}
+	s.connection = s.overSocket
+	s.remove = func() {
+		if stop(); s.Standby != nil {
+			s.Standby.close()
+		}
+		s.processes.Wait()
+		freeSegment(folder)
+		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
+	}
+	return s, nil
+}
+
+func (s *Sandbox) startServer(ctx context.Context, database string) (err error) {
+	if s.server, err = s.launch(ctx, s.log, syscall.SIGQUIT, filepath.Join(s.Bin, "postgres"), "-D", s.folder); err == nil {
+		err = s.connectObserver(ctx, database)
+	}
+	if err != nil {
+		return fmt.Errorf("PostgreSQL did not start: %w", err)
+	}
+	s.renice(s.server)
+	return nil
 }
 
 func (s *Sandbox) overSocket(role, database string) (*pgx.ConnConfig, error) {
@@ -139,7 +162,11 @@ func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
 	config.RuntimeParams["row_security"] = "off"
 	config.RuntimeParams["lock_timeout"] = "50ms"
 	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	s.Observer, err = pgx.ConnectConfig(ctx, config)
+	config.RuntimeParams["synchronous_commit"] = "local"
+	observer, err := pgx.ConnectConfig(ctx, config)
+	if err == nil {
+		s.Observer = observer
+	}
 	return err
 }
 
@@ -170,22 +197,28 @@ func (s *Sandbox) CheckedAt(pid uint32) time.Time {
 func (s *Sandbox) OnCheck(changed func()) {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
-	s.log.changed = changed
+	if s.log.changed = changed; s.Standby != nil {
+		s.Standby.OnCheck(changed)
+	}
 }
 
-// Stopped is closed once the server has exited. Any goroutine may use it.
+// Stopped is closed once the server, its standby or its pooler has exited, other than for a restart. Any goroutine may use it.
 func (s *Sandbox) Stopped() <-chan struct{} { return s.stopped }
 
 // Close stops the server and removes its folder. It is safe to call twice.
 func (s *Sandbox) Close() {
 	s.closing.Do(func() {
 		s.remove()
-		if s.Observer != nil {
-			_ = s.Observer.Close(context.Background()) // its server or database is gone
-			<-s.Observer.PgConn().CleanupDone()
-		}
+		closeConnection(s.Observer)
 		if s.release != nil {
 			s.release()
 		}
 	})
+}
+
+func closeConnection(conn *pgx.Conn) {
+	if conn != nil {
+		_ = conn.Close(context.Background()) // its server or database may be gone
+		<-conn.PgConn().CleanupDone()
+	}
 }

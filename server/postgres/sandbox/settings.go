@@ -7,7 +7,7 @@ const (
 	Database     = "lockstep"
 	LearnerRole  = "learner"
 	observerRole = "lockstep_observer"
-	workerRole   = "lockstep_worker"
+	WorkerRole   = "lockstep_worker"
 )
 
 const serverSettings = `
@@ -50,7 +50,8 @@ default_text_search_config = 'pg_catalog.english'
 `
 
 // The socket's folder is private, and the superuser cannot log in at all.
-const accessRules = "local all " + LearnerRole + "," + observerRole + "," + workerRole + " trust\n"
+const accessRules = "local all " + LearnerRole + "," + observerRole + "," + WorkerRole + " trust\n" +
+	"local replication " + observerRole + " trust\n"
 
 func configuration(install Installation, folder, settings string) template {
 	settings += `unix_socket_directories = '"` + strings.NewReplacer(`'`, `''`, `"`, `""`, `\`, `\\`).Replace(folder) + "\"'\n"

@@ -12,11 +12,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
 
 var initdbArgs = []string{"--username=postgres", "--auth=reject", "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync"}
+
+// The control file keeps the last three, and a standby does not start with less.
+var singleUserArgs = []string{
+	"--single", "-F", "-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap",
+	"-c", "max_connections=16", "-c", "max_worker_processes=0", "-c", "max_wal_senders=0",
+}
 
 // bootstrapStep is run in single-user mode, one statement to a line unless its flags say otherwise.
 type bootstrapStep struct {
@@ -30,7 +37,7 @@ func bootstrap(isSuperuser bool, database string) []bootstrapStep {
 	return []bootstrapStep{
 		{"postgres", `
 CREATE ROLE learner LOGIN ` + rank + `
-CREATE ROLE lockstep_observer LOGIN CREATEDB ` + rank + ` IN ROLE learner, pg_signal_backend
+CREATE ROLE lockstep_observer LOGIN CREATEDB REPLICATION ` + rank + ` IN ROLE learner, pg_signal_backend
 CREATE DATABASE ` + database + ` OWNER learner
 `, nil},
 		{database, `
@@ -60,7 +67,7 @@ func loadTemplate(ctx context.Context, install Installation, user account, scrat
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256(fmt.Append(nil, install, program.Size(), program.ModTime().UnixNano(), initdbArgs, steps))
+	key := sha256.Sum256(fmt.Append(nil, install.Bin, program.Size(), program.ModTime().UnixNano(), initdbArgs, singleUserArgs, steps))
 	cached := filepath.Join(cacheFolder(), fmt.Sprintf("template-%s-%x", install.Version, key[:8]))
 	var t template
 	if file, err := os.Open(cached); err == nil {
@@ -91,7 +98,7 @@ func makeTemplate(ctx context.Context, install Installation, user account, folde
 		var output bytes.Buffer
 		cmd := user.command(ctx, filepath.Join(install.Bin, program), args...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &output
-		if err := runTethered(cmd); err != nil {
+		if err := runTethered(cmd, syscall.SIGQUIT); err != nil {
 			return fmt.Errorf("%s failed (%w): %s", program, err, explain(output.String()))
 		}
 		return nil
@@ -100,10 +107,7 @@ func makeTemplate(ctx context.Context, install Installation, user account, folde
 		return nil, err
 	}
 	for _, step := range steps {
-		flags := []string{
-			"--single", "-F", "-D", folder, "-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap",
-		}
-		if err := run(step.sql, "postgres", slices.Concat(flags, step.flags, []string{step.database})...); err != nil {
+		if err := run(step.sql, "postgres", slices.Concat(singleUserArgs, step.flags, []string{"-D", folder, step.database})...); err != nil {
 			return nil, err
 		}
 	}

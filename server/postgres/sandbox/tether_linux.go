@@ -6,11 +6,11 @@ import (
 	"syscall"
 )
 
-// runTethered runs cmd to its end. If this process dies first, cmd gets SIGQUIT.
-func runTethered(cmd *exec.Cmd) error {
+// runTethered runs cmd to its end. If this process dies first, cmd gets the signal.
+func runTethered(cmd *exec.Cmd, signal syscall.Signal) error {
 	// The kernel watches the thread that started the child, so that thread must not end.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr.Pdeathsig = syscall.SIGQUIT
+	cmd.SysProcAttr.Pdeathsig = signal
 	return cmd.Run()
 }

@@ -93,7 +93,7 @@ func (a *answerer) flush() {
 func (a *answerer) answer(message pgproto3.BackendMessage) {
 	switch m := message.(type) {
 	case *pgproto3.NoticeResponse:
-		if a.readGate(m) {
+		if a.readGate(m) || a.readTap(m) {
 			return
 		}
 		m.Where = withoutGates(m.Where)

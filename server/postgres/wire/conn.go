@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -31,6 +32,8 @@ type Conn struct {
 	sendsRows atomic.Bool
 	// relay is nil unless the connection is a client's.
 	relay *relay
+	// link is nil unless it leads to a pooler.
+	link *link
 }
 
 // Message is what a backend said: a Result, Echo, Error, Notice or Notification of the protocol,
@@ -87,7 +90,7 @@ func connect(ctx context.Context, config *pgconn.Config) (*Conn, map[string]stri
 	var err error
 	c.handle, err = pgconn.ConnectConfig(ctx, config)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		report := protocol.Report{Severity: e.SeverityUnlocalized, Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
+		report := protocol.Report{Severity: cmp.Or(e.SeverityUnlocalized, e.Severity), Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
 		return nil, nil, &Error{report}
 	} else if err != nil {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -114,10 +115,10 @@ func (r *reader) read(message pgproto3.BackendMessage) {
 		if failure.Severity == "ERROR" {
 			r.post(failure)
 		} else {
-			r.fatal = &failure
+			r.fatal = cmp.Or(r.fatal, &failure) // a pooler adds one of its own
 		}
 	case *pgproto3.NoticeResponse:
-		if !r.readGate(m) {
+		if !r.readGate(m) && !r.readTap(m) {
 			r.postNotice(protocol.Notice{Report: report((*pgproto3.ErrorResponse)(m))}, len(m.Message)+len(m.Detail)+len(m.Hint)+len(m.Where))
 		}
 	case *pgproto3.ParameterStatus:
@@ -237,7 +238,8 @@ func (r *reader) postNotice(notice Message, size int) {
 
 func report(m *pgproto3.ErrorResponse) protocol.Report {
 	r := protocol.Report{
-		Severity: m.SeverityUnlocalized, Code: m.Code, Message: m.Message, Detail: m.Detail, Hint: m.Hint, Context: withoutGates(m.Where),
+		Severity: cmp.Or(m.SeverityUnlocalized, m.Severity), Code: m.Code, Message: m.Message, Detail: m.Detail, Hint: m.Hint,
+		Context:  withoutGates(m.Where),
 		Position: int(m.Position), InternalQuery: m.InternalQuery, InternalPosition: int(m.InternalPosition),
 		Source: protocol.Source{
 			Schema: m.SchemaName, Table: m.TableName, Column: m.ColumnName, DataType: m.DataTypeName, Constraint: m.ConstraintName,

@@ -65,11 +65,13 @@ func (c *Conn) Load(request *Request) {
 
 // SendCopyData passes on a message of COPY FROM STDIN, and may block. Any goroutine may call it.
 func (c *Conn) SendCopyData(raw []byte) {
-	c.relay.mu.Lock()
-	written := c.relay.written
-	c.relay.mu.Unlock()
-	<-written
-	_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
+	c.whileLinked(func() {
+		c.relay.mu.Lock()
+		written := c.relay.written
+		c.relay.mu.Unlock()
+		<-written
+		_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
+	})
 }
 
 // HasLostPeer reports whether PostgreSQL would by now have failed to write to the client, and ended the backend.
