@@ -9,7 +9,7 @@ RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.
 
 FROM postgres:18
 # tini reaps the backends that a crashed sandbox leaves behind.
-RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/* \
+RUN apt-get update && apt-get install -y --no-install-recommends tini pgbouncer && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home lockstep \
     && install -d -o 10001 -g 10001 /data
 COPY --from=build /out/lockstep /usr/local/bin/

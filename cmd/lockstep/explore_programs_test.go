@@ -191,3 +191,17 @@ func TestProgramsGetTheVerdictsOfKnownRaces(t *testing.T) {
 		})
 	}
 }
+
+func TestProgramsGoThroughTheFilesPooler(t *testing.T) {
+	holder := client("unnamed", "SELECT pg_advisory_lock(1)", readCounter, writeCounter, "SELECT pg_advisory_unlock(1)")
+	w := withClaims(t, always("n = 2"))
+	direct := w.read("claims.md")
+	for mode, status := range map[string]int{"session": 0, "transaction": doesNotHold} {
+		must(0, os.WriteFile(filepath.Join(w.dir, "claims.md"), []byte("---\nlockstep: {pooler: {mode: "+mode+"}}\n---\n"+direct), 0o600))
+		if args := exploreArgs(holder, holder, "--whole-statements"); status == 0 {
+			expect(t, w.command(args...), 0, holds)
+		} else {
+			w.expectCounterexample(args, broken, "uses server connection 1")
+		}
+	}
+}

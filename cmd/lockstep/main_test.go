@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -130,7 +131,7 @@ func TestAnOrdinaryUserWithAHostileEnvironmentVerifiesFromAnyFolder(t *testing.T
 	expect(t, cmd, 0, "1 passed, 0 failed\n")
 }
 
-// serveWithAWait starts the built-in course, and leaves one session waiting and another running.
+// serveWithAWait starts the built-in course, and leaves one session waiting behind a pooler and another running on a standby.
 func serveWithAWait(t *testing.T, temporary string) (server *exec.Cmd, pids []int) {
 	server = command(t, "--addr", "127.0.0.1:0")
 	server.Dir, server.Env = "/", append(os.Environ(), "TMPDIR="+temporary)
@@ -141,8 +142,10 @@ func serveWithAWait(t *testing.T, temporary string) (server *exec.Cmd, pids []in
 	must(0, err)
 	response.Body.Close()
 	t.Cleanup(func() { conn.Close() })
+	const cluster = "---\nlockstep: {pooler: {size: 2}, standby: [C]}\n---\n```sql lockstep\nC> SELECT 1;\n```"
+	must(0, conn.WriteJSON(map[string]string{"op": "load", "markdown": cluster}))
 	for _, op := range [][2]string{
-		{"A", "SELECT pg_advisory_lock(1)"},
+		{"A", "BEGIN; SELECT pg_advisory_lock(1)"},
 		{"B", "SELECT pg_advisory_lock(1)"},
 		{"C", "DO $$ BEGIN LOOP END LOOP; END $$"},
 	} {
@@ -155,12 +158,14 @@ func serveWithAWait(t *testing.T, temporary string) (server *exec.Cmd, pids []in
 	for _, session := range frame.Sessions {
 		pids = append(pids, session.PID)
 	}
-	for _, path := range must(filepath.Glob(temporary + "/*/*/postmaster.pid")) {
-		var pid int
-		if text, err := os.ReadFile(path); err == nil && len(text) > 0 {
-			must(fmt.Sscan(string(text), &pid))
-			pids = append(pids, pid)
+	poolers := 0
+	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "ps", "-A", "-ww", "-o", "pid=,ppid=,args=").Output()))) {
+		if fields := strings.Fields(line); fields[1] == strconv.Itoa(server.Process.Pid) {
+			pids, poolers = append(pids, must(strconv.Atoi(fields[0]))), poolers+strings.Count(line, "pgbouncer.ini")
 		}
+	}
+	if poolers == 0 {
+		t.Error("no PgBouncer runs")
 	}
 	return server, pids
 }

@@ -3,6 +3,7 @@ package httpd
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -145,6 +146,24 @@ func BenchmarkWaitOnTheWire(b *testing.B) {
 
 func BenchmarkReady(b *testing.B) {
 	address, s := benchServer(b, Limits{})
+	benchReady(b, address, s, "tour")
+}
+
+// With no spares, the server's own start is part of the time.
+func BenchmarkReadyWith(b *testing.B) {
+	for _, spares := range []int{3, 0} {
+		for _, id := range []string{"pooler", "standby"} {
+			b.Run(fmt.Sprint(id, "/spares=", spares), func(b *testing.B) {
+				pool := visitorsPool(b, sandbox.VisitorLimits, spares)
+				address, s := listenWith(b, Options{Contents: plain(clusterFiles()), Pool: pool, RoomFolder: b.TempDir()})
+				succeed(s.verdicts.Await(b.Context(), clusterFiles().Find(id), 1))
+				benchReady(b, address, s, id)
+			})
+		}
+	}
+}
+
+func benchReady(b *testing.B, address string, s *Server, id string) {
 	var ours, cold timings
 	for b.Loop() {
 		for range 20 {
@@ -155,7 +174,7 @@ func BenchmarkReady(b *testing.B) {
 			box.Close()
 			var c *client
 			ours.time(func() {
-				c = connect(b, address, "tables=1&scenario=tour")
+				c = connect(b, address, "tables=1&scenario="+id)
 				c.skimUntil("ready")
 			})
 			c.conn.Close()

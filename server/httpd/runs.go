@@ -1,6 +1,7 @@
 package httpd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,14 +52,16 @@ func (s *Server) withSlot(kind monitor.Kind, work liveWork) func(context.Context
 	return func(ctx context.Context, client netip.Addr, options live.Options, ops <-chan protocol.Op) error {
 		run := s.monitor.Follow(kind, client)
 		options.Send = run.Watch(options.Send)
-		leave, err := s.gate.Enter(ctx, client, func(place int) { options.Send(protocol.InLine{Place: place}) })
+		size := cmp.Or(options.Scenario, &scenario.Scenario{}).Sandboxes()
+		ticket, err := s.gate.Enter(ctx, client, size, func(place int) { options.Send(protocol.InLine{Place: place}) })
 		if _, isOverLimit := errors.AsType[admission.PerClientError](err); isOverLimit {
 			run.Met(monitor.PerClient)
 		}
 		if err != nil {
 			return err
 		}
-		defer leave()
+		defer ticket.Leave()
+		options.Resize = ticket.Resize
 		options.Pool, options.Proxy, options.IdleAfter = s.options.Pool, s.proxy, s.options.Limits.Idle
 		run.Start()
 		err = work(ctx, options, ops)

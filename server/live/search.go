@@ -62,6 +62,9 @@ func (all *Searches) search(ctx context.Context, options Options, op protocol.Op
 	if err != nil {
 		return err
 	}
+	if err := options.makeRoomFor(request.scenario); err != nil {
+		return err
+	}
 	options.Send(request.exploring())
 	verdict, err := all.follow(ctx, request, options.Send, ops)
 	if err != nil {

@@ -41,6 +41,8 @@ type Options struct {
 	Proxy *proxy.Server
 	// AllowStep, if set, may refuse a step of such a client.
 	AllowStep func(sql string) error
+	// Resize, if set, is told how many sandboxes the run is to take, and may refuse.
+	Resize func(sandboxes int) error
 	// IdleAfter is how long the run lasts without an op, or 0 for ever.
 	IdleAfter time.Duration
 	// Send gets every frame. It must not block, and must be safe for concurrent use.
@@ -141,6 +143,10 @@ func (s *server) start(ctx context.Context, source *scenario.Scenario, worker *s
 	ready.Steps = len(whole.Steps)
 	ctx, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
 	defer cancel()
+	if err := s.options.makeRoomFor(source); err != nil {
+		return err
+	}
+	defer func() { _ = s.options.resize(cmp.Or(s.options.Scenario, &scenario.Scenario{}).Sandboxes()) }() // that is no more than it has
 	next, err := startVisit(ctx, s.options, whole, needs.gates)
 	if err != nil {
 		return refusedByLine(err)

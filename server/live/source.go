@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -53,4 +54,19 @@ func refusedByLine(err error) error {
 
 func cannotRunHere(reason string) error {
 	return protocol.Refused{Message: "this scenario cannot run here: " + reason}
+}
+
+// makeRoomFor keeps the sandboxes of the scenario so far, in case the next one fails to start.
+func (o Options) makeRoomFor(next *scenario.Scenario) error {
+	return o.resize(max(next.Sandboxes(), cmp.Or(o.Scenario, next).Sandboxes()))
+}
+
+func (o Options) resize(sandboxes int) error {
+	if o.Resize == nil {
+		return nil
+	}
+	if err := o.Resize(sandboxes); err != nil {
+		return cannotRunHere(err.Error())
+	}
+	return nil
 }

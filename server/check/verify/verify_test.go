@@ -78,13 +78,11 @@ func transcriptOf(ctx context.Context, v Verifier, s *scenario.Scenario) (string
 	return text.String(), err
 }
 
-// LOCKSTEP_TEST_RUNS scales this test.
-func TestTranscriptsAreTheSameUnderLoadAndAtAnyPace(t *testing.T) {
-	runs := must(strconv.Atoi(cmp.Or(os.Getenv("LOCKSTEP_TEST_RUNS"), "20")))
-	busy, rest := context.WithCancel(t.Context())
+// keepCoresBusy lasts until the test ends.
+func keepCoresBusy(t *testing.T) {
 	var spinners sync.WaitGroup
-	defer spinners.Wait()
-	defer rest()
+	t.Cleanup(spinners.Wait)
+	busy := t.Context()
 	for range runtime.NumCPU() {
 		spinners.Go(func() {
 			for busy.Err() == nil {
@@ -92,6 +90,13 @@ func TestTranscriptsAreTheSameUnderLoadAndAtAnyPace(t *testing.T) {
 			}
 		})
 	}
+}
+
+func testRuns() int { return must(strconv.Atoi(cmp.Or(os.Getenv("LOCKSTEP_TEST_RUNS"), "20"))) }
+
+func TestTranscriptsAreTheSameUnderLoadAndAtAnyPace(t *testing.T) {
+	runs := testRuns()
+	keepCoresBusy(t)
 	slow := verifier()
 	slow.Deadline = 5 * time.Minute
 	slow.BeforeStep = func() { time.Sleep(2 * time.Second) } // the reader's pace is what is being tested

@@ -7,10 +7,10 @@ import (
 
 func TestAClientHasItsShareAndAnIPv6HostIsOneClient(t *testing.T) {
 	gate := &Gate{Slots: 10, PerClient: 1}
-	enter := func(address string) (func(), error) {
-		return gate.Enter(t.Context(), netip.MustParseAddr(address), nil)
+	enter := func(address string) (*Ticket, error) {
+		return gate.Enter(t.Context(), netip.MustParseAddr(address), 1, nil)
 	}
-	leave, _ := enter("192.0.2.1")
+	ticket, _ := enter("192.0.2.1")
 	for _, c := range []struct {
 		address    string
 		isAdmitted bool
@@ -27,7 +27,7 @@ func TestAClientHasItsShareAndAnIPv6HostIsOneClient(t *testing.T) {
 			t.Errorf("%s: %v", c.address, err)
 		}
 	}
-	leave()
+	ticket.Leave()
 	if _, err := enter("192.0.2.1"); err != nil {
 		t.Error(err)
 	}

@@ -28,6 +28,26 @@ type waiter struct {
 	answer  chan error
 	hasSlot bool
 	onPlace func(int)
+	// size is how many slots it needs.
+	size int
+}
+
+// Ticket is a run's slots. It belongs to one goroutine.
+type Ticket struct {
+	gate    *Gate
+	waiter  *waiter
+	network netip.Prefix
+}
+
+// SizeError turns away a run that needs more slots than there are, or than are free.
+type SizeError struct{ Size, Slots int }
+
+func (e SizeError) Error() string {
+	need := fmt.Sprintf("with its pooler or standby this run takes %d sandboxes, ", e.Size)
+	if e.Size > e.Slots {
+		return need + fmt.Sprintf("and this server has %d; its operator can raise --max-sandboxes", e.Slots)
+	}
+	return need + "and so many are not free now; try again later"
 }
 
 // PerClientError turns away a client that already has this many runs.
@@ -44,9 +64,13 @@ func Network(address netip.Addr) netip.Prefix {
 	return network
 }
 
-// Enter waits for a slot. Meanwhile onPlace, which must not block, is told each place in the queue, from 1.
-func (g *Gate) Enter(ctx context.Context, client netip.Addr, onPlace func(int)) (leave func(), err error) {
-	network, w := Network(client), &waiter{answer: make(chan error, 1), onPlace: onPlace}
+// Enter waits for so many slots. Meanwhile onPlace, which must not block, is told each place in the queue, from 1.
+func (g *Gate) Enter(ctx context.Context, client netip.Addr, size int, onPlace func(int)) (_ *Ticket, err error) {
+	if size > g.Slots {
+		return nil, SizeError{size, g.Slots}
+	}
+	network, w := Network(client), &waiter{answer: make(chan error, 1), onPlace: onPlace, size: size}
+	ticket := &Ticket{g, w, network}
 	g.mu.Lock()
 	if g.byClient[network] >= g.PerClient && !client.IsLoopback() {
 		g.mu.Unlock()
@@ -66,13 +90,29 @@ func (g *Gate) Enter(ctx context.Context, client netip.Addr, onPlace func(int)) 
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		g.leave(w, network)
+		ticket.Leave()
 		return nil, err
 	}
-	return func() { g.leave(w, network) }, nil
+	return ticket, nil
 }
 
-func (g *Gate) leave(w *waiter, network netip.Prefix) {
+// Resize does not wait for more slots, since two runs that did could wait for each other.
+func (t *Ticket) Resize(size int) error {
+	g := t.gate
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	taken := g.taken - t.waiter.size + size
+	if taken > g.Slots {
+		return SizeError{size, g.Slots}
+	}
+	g.taken, t.waiter.size = taken, size
+	g.advance(len(g.queue))
+	return nil
+}
+
+// Leave gives the slots back.
+func (t *Ticket) Leave() {
+	g, w, network := t.gate, t.waiter, t.network
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.byClient[network]--
@@ -80,7 +120,7 @@ func (g *Gate) leave(w *waiter, network netip.Prefix) {
 		delete(g.byClient, network)
 	}
 	if w.hasSlot {
-		g.taken--
+		g.taken -= w.size
 	}
 	at := slices.Index(g.queue, w)
 	if at >= 0 {
@@ -91,10 +131,10 @@ func (g *Gate) leave(w *waiter, network netip.Prefix) {
 
 // advance answers the waiters that it can, and tells the others, from this index on, where they stand.
 func (g *Gate) advance(from int) {
-	for len(g.queue) > 0 && (g.taken < g.Slots || g.refusal != nil) {
+	for len(g.queue) > 0 && (g.taken+g.queue[0].size <= g.Slots || g.refusal != nil) {
 		if g.refusal == nil {
 			g.queue[0].hasSlot = true
-			g.taken++
+			g.taken += g.queue[0].size
 		}
 		g.queue[0].answer <- g.refusal
 		g.queue, from = g.queue[1:], 0
