@@ -59,7 +59,8 @@ const (
 	clearMessage = `
 		DELETE FROM outbox WHERE order_id = :id;`
 	ifAnyRow = `
-		\if :ROW_COUNT
+		SELECT :ROW_COUNT > 0 AS found \gset
+		\if :found
 		`
 	// onlyInA dodges a race by leaving all the work to one session.
 	onlyInA = `

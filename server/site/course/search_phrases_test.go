@@ -58,6 +58,10 @@ var phrases = []struct{ query, want string }{
 	{"nested transactions savepiont", "transactions/savepoints transactions/errors"},
 	{"two users booked the same seat", "symptoms#data-is-wrong-and-nothing-failed isolation/write-skew isolation/serializable"},
 	{"supabase transaction mode advisory locks", "advisory/transaction-pooling production/pools"},
+	{"prevent overlapping bookings", "constraints patterns/exclusion-constraint"},
+	{"merge duplicate key", "constraints patterns/merge"},
+	{"lock still held after machine died", "production/vanished advisory/vanished-holder"},
+	{"tcp keepalive", "production/vanished"},
 	{"pg_cancel_backend not working", "on-call/cancel-or-terminate on-call/remove-the-blocker"},
 }
 
