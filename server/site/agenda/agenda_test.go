@@ -151,11 +151,12 @@ func TestTheBuiltInAgendas(t *testing.T) {
 		t.Fatal(err)
 	}
 	agendas, faults := Open(course.Open(shelf, "").Library, "", urls.Base(""))
-	if len(agendas) != 3 || len(faults) > 0 {
+	minutes := []int{30, 45, 60, 90}
+	if len(agendas) != len(minutes) || len(faults) > 0 {
 		t.Fatalf("%d agendas, and faults %v", len(agendas), faults)
 	}
 	for at, agenda := range agendas {
-		if want := 30 * (at + 1); agenda.Minutes != want || agenda.ID != fmt.Sprintf("%d-minutes", want) {
+		if want := minutes[at]; agenda.Minutes != want || agenda.ID != fmt.Sprintf("%d-minutes", want) {
 			t.Errorf("%s takes %d minutes, want %d", agenda.ID, agenda.Minutes, want)
 		}
 		modes := map[string]bool{}

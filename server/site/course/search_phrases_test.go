@@ -8,7 +8,6 @@ import (
 
 // phrases are queries as people type them, each with the pages of which one must be among the first three hits.
 var phrases = []struct{ query, want string }{
-	{"lock not released with pgbouncer", "advisory/transaction-pooling"},
 	{"cron job running twice", "symptoms#a-job-ran-twice-in-spite-of-its-lock"},
 	{"migration stuck", "symptoms#a-migration-is-stuck"},
 	{"double charge", "symptoms#a-customer-was-charged-twice"},
@@ -57,10 +56,18 @@ var phrases = []struct{ query, want string }{
 	{"difference between session and xact locks", "advisory/lifetime advisory-functions which-lock"},
 	{"nested transactions savepiont", "transactions/savepoints transactions/errors"},
 	{"two users booked the same seat", "symptoms#data-is-wrong-and-nothing-failed isolation/write-skew isolation/serializable"},
-	{"supabase transaction mode advisory locks", "advisory/transaction-pooling production/pools"},
+	{"supabase transaction mode advisory locks", "advisory/transaction-pooling production/pooler"},
 	{"prevent overlapping bookings", "constraints patterns/exclusion-constraint"},
 	{"merge duplicate key", "constraints patterns/merge"},
 	{"lock still held after machine died", "production/vanished advisory/vanished-holder"},
+	{"lock not released with pgbouncer", "advisory/pooler-stranded-lock advisory/pooler-missed-unlock"},
+	{"pgbouncer session mode", "advisory/pooler-session-mode"},
+	{"pgbouncer pool exhausted", "advisory/pooler-runs-dry"},
+	{"two leaders after failover", "advisory/failover"},
+	{"split brain", "advisory/failover"},
+	{"advisory lock on read replica", "advisory/replica-lock"},
+	{"do advisory locks survive a restart", "advisory/restart production/replicas"},
+	{"sequence went backwards after failover", "advisory/token-after-failover"},
 	{"tcp keepalive", "production/vanished"},
 	{"pg_cancel_backend not working", "on-call/cancel-or-terminate on-call/remove-the-blocker"},
 }

@@ -77,7 +77,7 @@ func TestSearchSaysWhatAHitLacks(t *testing.T) {
 func TestSearchLeavesOutPredictionsAndSolutions(t *testing.T) {
 	c := builtIn(t)
 	for id, hidden := range map[string]string{
-		"advisory/transaction-pooling": "the pooler lends it to worker 2",
+		"advisory/transaction-pooling": "the pooler lends it to worker B",
 		"challenges/charge-once":       "Inserting the key is now the check",
 	} {
 		entry := c.Library.Find(id)
