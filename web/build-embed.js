@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { minify } from "terser";
 
@@ -50,23 +51,41 @@ const ownNames = `snapshot outputs contested waitedMs placeInLine noticeLine dis
   socket received retry connect receive lose showReceived showRefusal isReachable keepsSocket failOpening later
   printed settled done`;
 
-async function bundle(name, entry, css) {
-  const { outputFiles } = await build({
+const dist = "../static/dist";
+
+/** Gives the code, and the names that it has shortened. */
+async function bundle(entry, options) {
+  const { outputFiles, mangleCache } = await build({
     ...common,
     entryPoints: [`src/embed/${entry}`],
     format: "iife",
     ...smallJsx,
     mangleProps: new RegExp(`^(${ownNames.split(/\s+/).join("|")})$`),
-    define: { PLAYER_CSS: JSON.stringify(css) },
+    mangleCache: {},
+    ...options,
   });
   // Terser takes another 2.5% off what esbuild leaves.
   const { code } = await minify(outputFiles[0].text, {
     ecma: 2020,
+    module: options.format === "esm",
     compress: { passes: 3, unsafe_arrows: true, pure_getters: true, unsafe_methods: true, unsafe: true },
   });
-  writeFileSync(`../static/dist/${name}.js`, `${code}\n`);
+  return { code: `${code}\n`, mangleCache };
 }
 
-await bundle("embed", "script.tsx", withShortVariables(await styles("player.css")));
+// embed.js and its live part share short names, so the part is named by its content: no cache can pair two builds.
+const live = await bundle("live.ts", { format: "esm" });
+const liveScript = `embed-live-${createHash("sha256").update(live.code).digest("hex").slice(0, 8)}.js`;
+for (const name of readdirSync(dist)) if (name.startsWith("embed-live-")) rmSync(`${dist}/${name}`);
+writeFileSync(`${dist}/${liveScript}`, live.code);
+
+const embedCSS = withShortVariables(await styles("player.css"));
+const embed = await bundle("script.tsx", {
+  mangleCache: live.mangleCache,
+  define: { PLAYER_CSS: JSON.stringify(embedCSS), LIVE_SCRIPT: JSON.stringify(liveScript) },
+});
+writeFileSync(`${dist}/embed.js`, embed.code);
+
 // A frame's footer is styled by the page, with the variables that it inherits from the player.
-await bundle("frame", "frame.tsx", await styles("whole-player.css"));
+const frame = await bundle("frame.tsx", { define: { PLAYER_CSS: JSON.stringify(await styles("whole-player.css")) } });
+writeFileSync(`${dist}/frame.js`, frame.code);

@@ -16,7 +16,7 @@ import (
 )
 
 // Framed is a scenario for another site's iframe. The bundle replaces the transcript with the player,
-// and tells the page around it how tall it is. A challenge stays prose.
+// and tells the page around it how tall it is. A challenge stays prose, as does a scenario that is skipped.
 func Framed(l *lesson.Lesson, verdict verify.Verdict) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -58,7 +58,7 @@ func Framed(l *lesson.Lesson, verdict verify.Verdict) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var3 = []any{"document", templ.KV("until-live", l.Challenge == nil)}
+				var templ_7745c5c3_Var3 = []any{"document", templ.KV("until-live", l.Challenge == nil && !isSkipped(l))}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var3...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -3,6 +3,8 @@ package export
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -61,7 +63,8 @@ func addEmbedding(files Files, c *course.Course, runs []Run) (err error) {
 			all.Files = append(all.Files, IndexedFile{ID: run.Entry.ID, Scenarios: []IndexedScenario{}})
 		}
 		file := &all.Files[len(all.Files)-1]
-		if run.Frames != nil && len(run.Scenario.Blocks) > 0 {
+		// A player says that its example was verified, which a skipped one was not.
+		if run.Frames != nil && run.Skipped == "" && len(run.Scenario.Blocks) > 0 {
 			data, err := json.Marshal(newRecordedRun(c, run))
 			if err != nil {
 				return err
@@ -84,8 +87,14 @@ func addEmbedding(files Files, c *course.Course, runs []Run) (err error) {
 	if err != nil {
 		return err
 	}
-	files["embed.js"], err = static.Files.ReadFile("dist/embed.js")
-	return err
+	// embed.js, and the part that it loads to run an example live.
+	scripts, _ := fs.Glob(static.Files, "dist/embed*.js") // the pattern is well formed
+	for _, script := range scripts {
+		if files[path.Base(script)], err = static.Files.ReadFile(script); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func newRecordedRun(c *course.Course, run Run) RecordedRun {

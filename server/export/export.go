@@ -15,6 +15,7 @@ import (
 	"lockstep/server/check/verify"
 	"lockstep/server/engine/run"
 	"lockstep/server/live"
+	"lockstep/server/live/recordings"
 	"lockstep/server/site/course"
 )
 
@@ -24,7 +25,7 @@ type Files map[string][]byte
 // Run is a scenario that has passed, or was skipped.
 type Run struct {
 	verify.Result
-	// Frames is nil for a challenge, and for a scenario that was skipped.
+	// Frames is nil for a challenge, and for a scenario that was skipped and has no shipped recording.
 	Frames []json.RawMessage
 }
 
@@ -36,6 +37,9 @@ func Record(ctx context.Context, verifier verify.Verifier, results []verify.Resu
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for i, result := range results {
 		runs[i].Result = result
+		if result.Skipped != "" {
+			runs[i].Frames = recordings.Of(result.Scenario)
+		}
 		if result.Failure == nil && result.Skipped == "" && result.Scenario.Challenge == nil {
 			group.Go(func() error { return runs[i].record(ctx, verifier) })
 		}

@@ -100,7 +100,11 @@ func (s *Server) serveScenario(page func(*lesson.Lesson, verify.Verdict) templ.C
 			s.render(w, r, http.StatusNotFound, view, web.NotFound())
 		default:
 			view.Parent = files.Course.PageOf(entry, part)
-			s.render(w, r, http.StatusOK, view, page(files.Course.Lesson(entry, part, s.options.Base), s.verdicts.Known(entry, part)))
+			shown, verdict := s.lessonOf(files.Course, entry, part), s.verdicts.Known(entry, part)
+			if shown.Unmet != "" {
+				verdict = verify.Result{Version: s.options.Pool.Version, Skipped: shown.Unmet}.Verdict()
+			}
+			s.render(w, r, http.StatusOK, view, page(shown, verdict))
 		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"io"
 	"net/http"
 
+	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
+	"lockstep/server/protocol"
 	"lockstep/server/site/lesson"
 	"lockstep/server/site/library"
 )
@@ -17,6 +19,15 @@ type ParsedScenario struct {
 	Lines []int `json:"lines,omitempty"`
 	// Worker is a challenge's starter, which is what the playground runs of it.
 	Worker *string `json:"worker,omitempty"`
+	// Pooler and Standby are the front matter's. A text with no scenario may have them too.
+	Pooler  *protocol.Pooler `json:"pooler,omitempty"`
+	Standby []string         `json:"standby,omitempty"`
+}
+
+// whyNoPooler is empty if this server can run one.
+func (s *Server) whyNoPooler() string {
+	pooled := &scenario.Scenario{Cluster: scenario.Cluster{Pooler: &protocol.Pooler{}}}
+	return run.Unmet(pooled, s.options.Pool.Installation)
 }
 
 // serveParsed answers with what parse makes of the body. It runs nothing and keeps nothing.
@@ -48,12 +59,19 @@ func (s *Server) parseScenario(markdown []byte, part int) ParsedScenario {
 		return ParsedScenario{Fault: scenario.ErrTooLarge}
 	}
 	file, fault := scenario.Parse(markdown)
-	if fault != nil || len(file.Scenarios) == 0 {
+	if fault != nil {
 		return ParsedScenario{Fault: fault}
 	}
+	if len(file.Scenarios) == 0 {
+		bare, fault := file.Bare()
+		if bare == nil {
+			return ParsedScenario{Fault: fault}
+		}
+		return ParsedScenario{Pooler: bare.Pooler, Standby: bare.Standby}
+	}
 	part = min(part, len(file.Scenarios))
-	var result ParsedScenario
 	chosen := file.Scenarios[part-1]
+	result := ParsedScenario{Pooler: chosen.Pooler, Standby: chosen.Standby}
 	if challenge := chosen.Challenge; challenge != nil {
 		chosen, fault = chosen.WithWorker(challenge.Starter)
 		if fault != nil {

@@ -6,10 +6,24 @@ import (
 	"log/slog"
 
 	"lockstep/server/check/verify"
+	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
 	"lockstep/server/live"
+	"lockstep/server/live/recordings"
 	"lockstep/server/protocol"
+	"lockstep/server/site/course"
+	"lockstep/server/site/lesson"
+	"lockstep/server/site/library"
 )
+
+// lessonOf is a scenario as its page shows it here. One that this server cannot run has its shipped recording, if any.
+func (s *Server) lessonOf(c *course.Course, entry *library.Entry, part int) *lesson.Lesson {
+	l := c.Lesson(entry, part, s.options.Base)
+	if l.Unmet = run.Unmet(entry.Part(part), s.options.Pool.Installation); l.Unmet != "" {
+		l.Recording = recordings.Of(entry.Part(part))
+	}
+	return l
+}
 
 // recordingOf is a run for visitors to watch while they wait in line. It has no frames if there is none to show.
 // Recordings are made one at a time, on a sandbox beyond the limit.

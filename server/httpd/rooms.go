@@ -177,5 +177,5 @@ func (s *Server) findSubject(subject protocol.Subject) (*scenario.Scenario, *les
 	if entry.Part(subject.Part) == nil {
 		return nil, nil
 	}
-	return entry.Part(subject.Part), c.Lesson(entry, subject.Part, s.options.Base)
+	return entry.Part(subject.Part), s.lessonOf(c, entry, subject.Part)
 }

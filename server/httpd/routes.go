@@ -39,7 +39,7 @@ func (s *Server) routes() http.Handler {
 	page("GET "+web.AssetPrefix()+"{file...}", s.serveAsset)
 	page("GET /embed.js", forAnySite(serveEmbedScript))
 	page("GET /embed.json", forAnySite(serveEmbedIndex))
-	page("GET /play", s.fixed(web.Playground(script.HelpText())))
+	page("GET /play", s.fixed(web.Playground(script.HelpText(), s.whyNoPooler())))
 	page("POST /play/parse", s.serveParsedScenario)
 	page("POST /play/spec", serveParsedSpec)
 	handle("GET /ws", s.whileReady(s.socketFor(s.privateRun(monitor.Alone, live.Serve))))

@@ -17,11 +17,22 @@ func pick(markdown string, part int) (*scenario.Scenario, error) {
 	case markdown == "":
 		return &scenario.Scenario{}, nil
 	case len(file.Scenarios) == 0:
-		return nil, protocol.Refused{Message: "there is no scenario here; add a block that opens with ```sql lockstep", Line: 1}
+		return bareOf(file)
 	case part > len(file.Scenarios):
 		return nil, protocol.Refused{Message: fmt.Sprintf("there is no scenario %d; this text has %d", part, len(file.Scenarios))}
 	}
 	return file.Scenarios[part-1], nil
+}
+
+func bareOf(file *scenario.File) (*scenario.Scenario, error) {
+	switch bare, fault := file.Bare(); {
+	case fault != nil:
+		return nil, refusedByLine(fault)
+	case bare == nil:
+		return nil, protocol.Refused{Message: "there is no scenario here; add a block that opens with ```sql lockstep", Line: 1}
+	default:
+		return bare, nil
+	}
 }
 
 // withWorker counts a fault's line from the start of the worker.

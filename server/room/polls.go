@@ -122,9 +122,9 @@ func (p *poll) view() protocol.Poll {
 	return view
 }
 
-// stagePolls has a poll for each prediction of the stage's scenario.
+// stagePolls has a poll for each prediction of the stage's scenario. One that cannot run here has none.
 func (r *Room) stagePolls() (polls []*poll) {
-	if found := r.materialOf(r.subject()); found != nil {
+	if found := r.materialOf(r.subject()); found != nil && found.lesson != nil && found.lesson.Unmet == "" {
 		for _, block := range found.scenario.Blocks {
 			if block.Prediction != nil {
 				polls = append(polls, r.pollAt(block.First))

@@ -1,6 +1,6 @@
 // What the release f867f85 stored or wrote, opened by today's pages. server/testdata/f867f85/README.md tells of the files.
 
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, serve } from "./harness";
@@ -84,7 +84,9 @@ function docsPage(tags: string): string {
 
 test("today's embed.js plays the release's export, recorded and live", async ({ page, host, today }) => {
   cpSync(join(made, "export"), join(host.folder, "lockstep"), { recursive: true });
-  cpSync(join(import.meta.dirname, "../../static/dist/embed.js"), join(host.folder, "lockstep/embed.js"));
+  const dist = join(import.meta.dirname, "../../static/dist");
+  for (const name of readdirSync(dist).filter((name) => name.startsWith("embed")))
+    cpSync(join(dist, name), join(host.folder, "lockstep", name));
   const tag = `<script src="/lockstep/embed.js" data-server="${today}" data-theme="dark" defer></script>`;
   write(join(host.folder, "recorded.html"), docsPage(tag));
   const sockets = socketsOf(page);

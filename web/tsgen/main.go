@@ -22,7 +22,8 @@ func main() {
 	generate("server/protocol", `import type { Lesson } from "./lesson";`)
 	generate("server/site/lesson", `import type { Frame } from "./protocol";`)
 	generate("server/site/agenda", `import type { HTML } from "./lesson";`)
-	generate("server/httpd", `import type { Fault } from "../live/socket";`+"\n"+`import type { Lesson } from "./lesson";`)
+	generate("server/httpd", `import type { Fault } from "../live/socket";`+"\n"+`import type { Lesson } from "./lesson";`+"\n"+
+		`import type { Pooler } from "./protocol";`)
 	generate("server/export", `import type { Session, Step } from "./lesson";`+"\n"+`import type { Frame } from "./protocol";`)
 }
 

@@ -4,6 +4,7 @@ package lesson
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"lockstep/server/format/scenario"
@@ -32,7 +33,11 @@ type Lesson struct {
 	HasDump bool `json:"has_dump,omitempty"`
 	// Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker.
 	Challenge *Challenge `json:"challenge,omitempty"`
-	// Recording holds the frames that a page with no server behind it plays.
+	// Servers says what the sessions connect to, unless that is one server.
+	Servers string `json:"servers,omitempty"`
+	// Unmet says why the server behind the page cannot run the scenario.
+	Unmet string `json:"unmet,omitempty"`
+	// Recording holds the frames that a page plays if no server can run it.
 	Recording []json.RawMessage `json:"recording,omitempty"`
 }
 
@@ -95,7 +100,7 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 	l := &Lesson{
 		ID: entry.ID, Title: Title(entry), Part: part, Parts: len(entry.File.Scenarios),
 		Sessions: []Session{}, Setup: setupText(source.Setup), Steps: newSteps(source.Steps), Blocks: []Block{},
-		Closing: prose.blocks(source.Closing), HasDump: source.HasDump(),
+		Closing: prose.blocks(source.Closing), HasDump: source.HasDump(), Servers: serversText(source.Cluster),
 		Next:   following(from, entry, part, links),
 		Claims: newClaims(source.Claims), Challenge: newChallenge(source, prose),
 	}
@@ -109,6 +114,17 @@ func New(from *library.Library, entry *library.Entry, part int, links urls.Build
 		})
 	}
 	return l
+}
+
+func serversText(cluster scenario.Cluster) string {
+	var sentences []string
+	if pooler := cluster.Pooler; pooler != nil {
+		sentences = append(sentences, fmt.Sprintf("Through PgBouncer, in %s mode with a pool of %d.", pooler.Mode, pooler.Size))
+	}
+	if cluster.Standby != nil {
+		sentences = append(sentences, "On a standby: "+strings.Join(cluster.Standby, ", ")+".")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // maxSetupBytes keeps a large schema from weighing down each page that includes it.

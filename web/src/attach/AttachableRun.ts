@@ -1,5 +1,6 @@
 import type { Attached, Client, Frame, Op } from "../generated/protocol";
-import { latest, RunClient } from "../live/client";
+import { RunClient } from "../live/client";
+import { latest } from "../live/playback";
 import { emptyRun } from "../run/state";
 import { Store } from "../ui/store";
 

@@ -1,5 +1,5 @@
 import type { Client } from "../generated/protocol";
-import { latest } from "../live/client";
+import { latest } from "../live/playback";
 import type { Lane } from "../stage/lanes";
 import { Sql } from "../stage/Sql";
 import { Link } from "../ui/Button";

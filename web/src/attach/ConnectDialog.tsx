@@ -31,6 +31,14 @@ export function ConnectDialog({ run, attach, onClose }: Props) {
   // A login that the page has may be over, since a room ends an idle sandbox without a word.
   useLayoutEffect(() => void ask(), []);
 
+  // The box keeps what was clicked until the server has answered.
+  const [wanted, setWanted] = useState<boolean>();
+  const hold = async (isOn: boolean) => {
+    setWanted(isOn);
+    await run.command({ op: isOn ? "hold" : "release" });
+    setWanted(undefined);
+  };
+
   const connection = !isAsking && login && connectionString(login, location.hostname);
   return createPortal(
     <Dialog title={connectTitle} onClose={onClose}>
@@ -57,8 +65,8 @@ export function ConnectDialog({ run, attach, onClose }: Props) {
             <label class="switch">
               <input
                 type="checkbox"
-                checked={holdsNew}
-                onChange={({ currentTarget }) => run.command({ op: currentTarget.checked ? "hold" : "release" })}
+                checked={wanted ?? holdsNew}
+                onChange={({ currentTarget }) => hold(currentTarget.checked)}
               />
               Hold every client, and new ones from their start
             </label>

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RecordedRun } from "../generated/export";
-import { RunClient } from "../live/client";
-import { useRun } from "../live/useRun";
-import { logOf, rewind } from "../run/state";
+import type { RunClient } from "../live/client";
+import { Playback } from "../live/playback";
+import { actionsOf, usePlayback } from "../live/useRun";
+import { fromFrames, logOf, rewind } from "../run/state";
 import { inLineWords } from "../run/words";
 import { Button, Link } from "../ui/Button";
 import { copyListing } from "../ui/clipboard";
@@ -25,34 +26,39 @@ interface Props {
 export function Example({ run, index, text, server, from }: Props) {
   const { first, end } = run.blocks[index] ?? { first: 0, end: 0 };
   const recording = useMemo(() => {
-    const client = new RunClient({ recording: run.frames });
-    const whole = client.state.run;
-    client.set({ run: rewind(whole, rowsBefore(whole, end)), place: rowsBefore(whole, first) });
-    return client;
+    const whole = fromFrames(run.frames);
+    const place = rowsBefore(whole, first);
+    return new Playback({ status: "recorded", run: rewind(whole, rowsBefore(whole, end)), place, isPending: false });
   }, []);
-  const recorded = useRun(recording);
+  const recorded = usePlayback(recording);
 
   const [live, setLive] = useState<RunClient>();
-  const liveView = useRun(live ?? recording);
+  const liveView = usePlayback(live ?? recording);
   const [isLive, setIsLive] = useState(false);
+  const [isStarting, setStarting] = useState(false);
   const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => () => live?.close(), [live]);
-  const isStarting = live !== undefined && !isLive;
   const placeInLine = isStarting ? liveView.placeInLine : undefined;
   const leave = () => {
     setIsLive(false);
+    setStarting(false);
     setLive(undefined);
   };
 
   /** The server needs no copy of the scenario: it is sent the file, and catches up with the reader. */
   const goLive = async (address: string) => {
     setProblem(undefined);
+    setStarting(true);
     try {
+      const { RunClient } = await from.live();
       const client = new RunClient({ url: `${address.replace(/\/$/, "")}/ws?tables=1` });
       setLive(client);
       await client.open([{ op: "load", markdown: await from.source(run), part: run.part }], logOf(recorded.shown));
       const { status, notice } = client.state;
-      if (status === "live") return setIsLive(true);
+      if (status === "live") {
+        setStarting(false);
+        return setIsLive(true);
+      }
       if (status === "idle") return; // the reader left the line
       setProblem(`${notice} ${address} may be down, or may not let this site in.`);
     } catch (error) {
@@ -71,7 +77,12 @@ export function Example({ run, index, text, server, from }: Props) {
     // biome-ignore lint/a11y/useSemanticElements: a fieldset is for form controls, and a section would be a landmark
     <div class="player" role="group" aria-label="Example">
       <div class="play">
-        <Player scenario={run} first={first} end={end} view={isLive ? liveView : recorded}>
+        <Player
+          scenario={run}
+          first={first}
+          end={end}
+          view={live && isLive ? { ...liveView, ...actionsOf(live) } : recorded}
+        >
           {server && (
             <Link isOff={isStarting && !placeInLine} onClick={live ? leave : () => goLive(server)}>
               {switchLabel()}

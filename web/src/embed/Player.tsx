@@ -4,7 +4,7 @@ import type { Lesson } from "../generated/lesson";
 import { emptyLesson, opFor, progressOf, type Upcoming } from "../lesson/progress";
 import { UpNext } from "../lesson/UpNext";
 import { Notice, Status } from "../live/Status";
-import { cancelIn, type RunView } from "../live/useRun";
+import { cancelIn, type PlaybackView, type RunView } from "../live/useRun";
 import type { Run } from "../run/state";
 import { Inputs } from "../stage/Inputs";
 import { lanesOf } from "../stage/lanes";
@@ -18,7 +18,7 @@ interface Props {
   /** The steps to play. Those before them have run. */
   first: number;
   end: number;
-  view: RunView;
+  view: PlaybackView | RunView;
   /** Stands in the bar, after the status. */
   children?: ComponentChildren;
 }
@@ -35,17 +35,17 @@ export function Player({ scenario, first, end, view, children }: Props) {
   const progress = progressOf({ ...emptyLesson, steps: scenario.steps.slice(0, end) }, shown);
   const isFinished = progress.isFinished && end === scenario.steps.length;
   const earlierRows = rowsBefore(run, first);
-  const isRecorded = status === "recorded";
-  const canAdvance = isPast || (!isRecorded && progress.next !== undefined);
+  const live = status !== "recorded" && "act" in view ? view : undefined;
+  const canAdvance = isPast || (!!live && progress.next !== undefined);
   const canGoBack = shown.rows.length > earlierRows;
 
-  const runStep = (step: Upcoming, isSlow?: boolean) => isBusy || view.act(opFor(step, isSlow));
+  const runStep = (step: Upcoming, isSlow?: boolean) => isBusy || live?.act(opFor(step, isSlow));
   const advance = () => {
     if (isBusy) return;
     if (isPast) view.goTo(shown.rows.length + 1);
-    else if (isRecorded) view.goTo(earlierRows);
+    else if (!live) view.goTo(earlierRows);
     else if (progress.next) runStep(progress.next);
-    else void view.replay(earlierRows);
+    else void live.replay(earlierRows);
   };
   const back = () => canGoBack && view.goTo(shown.rows.length - 1);
   const onKeyDown = (event: KeyboardEvent) => {
@@ -83,14 +83,16 @@ export function Player({ scenario, first, end, view, children }: Props) {
         run={shown}
         lanes={lanes}
         earlierRows={earlierRows}
-        onCancel={cancelIn(view)}
-        upcoming={
-          <UpNext lanes={lanes} progress={{ ...progress, isFinished }} onRun={isRecorded ? undefined : runStep} />
-        }
+        onCancel={live && cancelIn(live)}
+        upcoming={<UpNext lanes={lanes} progress={{ ...progress, isFinished }} onRun={live && runStep} />}
       >
-        <Notice view={view} />
-        <Pauses view={view} lanes={lanes} steps={progress.upcoming} />
-        {!isRecorded && <Inputs view={view} lanes={lanes} />}
+        {live && (
+          <>
+            <Notice view={live} />
+            <Pauses view={live} lanes={lanes} steps={progress.upcoming} />
+            <Inputs view={live} lanes={lanes} />
+          </>
+        )}
       </Board>
     </>
   );

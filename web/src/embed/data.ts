@@ -4,6 +4,9 @@ import type { Index, IndexedFile, IndexedScenario, RecordedRun } from "../genera
 
 const version = 1;
 
+/** The file that build-embed.js made of live.ts. */
+declare const LIVE_SCRIPT: string;
+
 /** The export that a script came from. Each of its files is fetched once. */
 export class Export {
   readonly #texts = new Map<string, Promise<string>>();
@@ -21,6 +24,10 @@ export class Export {
 
   source(run: RecordedRun): Promise<string> {
     return this.#fetch(run.source, "no-cache");
+  }
+
+  live(): Promise<typeof import("./live")> {
+    return import(new URL(LIVE_SCRIPT, this.scriptURL).href);
   }
 
   async #data<T>(name: string, cache: RequestCache): Promise<T> {

@@ -34,7 +34,7 @@ function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
 }
 
 const lesson = pageData<Lesson>("lesson");
-if (!lesson.challenge) {
+if (!lesson.challenge && (!lesson.unmet || lesson.recording)) {
   if (isFramed) takeOverPage(() => null);
   const theme = new URLSearchParams(location.search).get("theme");
   const place = (host: HTMLElement) => {

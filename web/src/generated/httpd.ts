@@ -2,6 +2,7 @@
 
 import type { Fault } from "../live/socket";
 import type { Lesson } from "./lesson";
+import type { Pooler } from "./protocol";
 
 /** Origin is another site, as a browser names it in the Origin header. */
 export type Origin = string;
@@ -14,6 +15,9 @@ export type ParsedScenario = {
   lines?: number[];
   /** Worker is a challenge's starter, which is what the playground runs of it. */
   worker?: string;
+  /** Pooler and Standby are the front matter's. A text with no scenario may have them too. */
+  pooler?: Pooler;
+  standby?: string[];
 };
 
 /** ParsedSpec is what the server made of a text to import: an isolation spec, a transcript, a labelled script or a log. */

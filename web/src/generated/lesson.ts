@@ -64,7 +64,11 @@ export type Lesson = {
   has_dump?: boolean;
   /** Challenge is nil for an ordinary lesson. With one, Steps are the fixed ones around the worker. */
   challenge?: Challenge;
-  /** Recording holds the frames that a page with no server behind it plays. */
+  /** Servers says what the sessions connect to, unless that is one server. */
+  servers?: string;
+  /** Unmet says why the server behind the page cannot run the scenario. */
+  unmet?: string;
+  /** Recording holds the frames that a page plays if no server can run it. */
   recording?: Frame[];
 };
 

@@ -17,7 +17,7 @@ import { usePreference } from "../ui/hooks";
 import { MenuItem } from "../ui/Menu";
 import { Dock } from "./Dock";
 import { choiceKeys, inputKeys, KeyHelp, type Shortcuts, useShortcuts } from "./keys";
-import { Setup } from "./Setup";
+import { Setup, UnmetNote } from "./Setup";
 import { offScriptWords, Story } from "./Story";
 import { useSaving } from "./saved";
 import { UpNext } from "./UpNext";
@@ -137,6 +137,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
         upcoming={<UpNext lanes={lanes} progress={progress} onRun={canRun ? state.runStep : undefined} />}
         {...orderView}
       >
+        <UnmetNote lesson={lesson} />
         {!isSaved && <Banner tone="calm" text="This browser would not store your place, so a reload will lose it." />}
         {state.isOffScript && !state.order && canRun && <Banner text={offScriptWords}>{wayBack}</Banner>}
         {attach.banner}

@@ -1,5 +1,7 @@
 import type { Lesson, Variant } from "../generated/lesson";
+import { sentence } from "../run/words";
 import { Sql } from "../stage/Sql";
+import { Banner } from "../ui/Banner";
 
 interface Props {
   lesson: Lesson;
@@ -7,9 +9,17 @@ interface Props {
   variant?: number;
 }
 
+/** Says why a scenario does not run live. */
+export function UnmetNote({ lesson: { unmet, recording } }: Props) {
+  if (!unmet) return null;
+  const instead = recording ? "This run was recorded elsewhere. It cannot run here" : "This scenario is skipped here";
+  return <Banner tone="calm" text={sentence(`${instead}: ${unmet}`)} />;
+}
+
 export function Setup({ lesson, variant }: Props) {
   return (
     <>
+      {lesson.servers && <p class="setup minor servers-to-come">{lesson.servers}</p>}
       {lesson.setup && (
         <details class="setup minor">
           <summary>Setup</summary>

@@ -2,7 +2,7 @@
 
 import type { Lesson, Prediction, Step } from "../generated/lesson";
 import type { Move, Op } from "../generated/protocol";
-import { heldSince } from "../run/locks";
+import { heldSince, isLock } from "../run/locks";
 import {
   cardsOf,
   goesOn,
@@ -152,7 +152,7 @@ export function preparedFork(run: Run): Fork | undefined {
       ({ statement }) =>
         statement && statement.session !== cards[0]?.session && !/^(begin|start|set|\\)/i.test(statement.sql),
     );
-  if (!turning) return undefined;
+  if (!turning || !isLock(turning.wait?.lock)) return undefined;
   const { session, wait } = turning;
   const end = run.rows.findIndex((row) => row.cards.includes(turning)) + 1;
   const rivals = [session, ...(wait?.blockers ?? [cards[0]?.session])];

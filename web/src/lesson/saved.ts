@@ -22,11 +22,12 @@ interface Saved {
 
 const keyOf = ({ id, part }: Lesson) => `${prefix}${id}:${part}`;
 
-export function scriptOf({ setup, steps, blocks }: Lesson): string {
+export function scriptOf({ setup, steps, blocks, servers }: Lesson): string {
   return JSON.stringify([
     setup,
     steps,
     blocks.flatMap(({ first, prediction }) => (prediction ? [first, prediction] : [])),
+    ...(servers ? [servers] : []),
   ]);
 }
 
@@ -45,7 +46,7 @@ function store(lesson: Lesson, saved: Saved | undefined): boolean {
 }
 
 function runToSave(lesson: Lesson, view: RunView): Run {
-  // An exported page has its recording already, and a run that is starting over is about to be empty.
+  // A recorded page has its run already, and a run that is starting over is about to be empty.
   if (lesson.recording || view.status === "starting") return emptyRun;
   return view.status === "recorded" ? view.shown : view.run;
 }

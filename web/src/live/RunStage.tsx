@@ -4,7 +4,7 @@ import { Stage, type StageProps } from "../stage/Stage";
 import { Banner } from "../ui/Banner";
 import { Link } from "../ui/Button";
 import { usePreference } from "../ui/hooks";
-import { latest } from "./client";
+import { latest } from "./playback";
 import { Notice } from "./Status";
 import { cancelIn, type RunView } from "./useRun";
 

@@ -2,7 +2,7 @@ import { lastTurn } from "../run/state";
 import { inLineWords, sentence } from "../run/words";
 import { Banner } from "../ui/Banner";
 import { Link } from "../ui/Button";
-import type { RunView } from "./useRun";
+import type { PlaybackView, RunView } from "./useRun";
 
 const statusWords = {
   idle: "Not started",
@@ -15,7 +15,7 @@ const statusWords = {
   recorded: "Recorded",
 };
 
-export function Status({ view: { status, run, placeInLine } }: { view: RunView }) {
+export function Status({ view: { status, run, placeInLine } }: { view: PlaybackView }) {
   const hasVersion = status === "live" || status === "recorded";
   return (
     <span class="status" data-status={status}>

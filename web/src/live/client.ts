@@ -3,12 +3,9 @@
 import type { Frame, Markdown, Op } from "../generated/protocol";
 import { difference } from "../run/difference";
 import { emptyRun, fromFrames, isSettled, type Log, logOf, type Run, reduce, rewind } from "../run/state";
-import { Store } from "../ui/store";
+import { latest, Playback } from "./playback";
 import { Retry } from "./retry";
 import { connectionLost, type Fault, Socket } from "./socket";
-
-/** The place of a reader who follows the run as it grows. */
-export const latest = Number.MAX_SAFE_INTEGER;
 
 export interface RunSource {
   /** The run's socket. It is opened only when something is to be run. */
@@ -39,7 +36,7 @@ const mostRecoveries = 5;
 const noNotice = { notice: undefined, noticeLine: undefined, placeInLine: undefined };
 
 /** Its actions are fields, so that a component can pass them on as they are. */
-export class RunClient extends Store<RunState> {
+export class RunClient extends Playback {
   readonly #source: RunSource;
   protected readonly retry = new Retry();
   protected socket?: Socket;
@@ -65,11 +62,6 @@ export class RunClient extends Store<RunState> {
     this.#source = source;
     if (source.recording) this.set({ status: "recorded", run: fromFrames(source.recording), place: 0 });
   }
-
-  /** Shows the first `rowCount` rows, and runs nothing. */
-  goTo = (rowCount: number): void => {
-    this.set({ place: rowCount >= this.state.run.rows.length ? latest : Math.max(0, rowCount) });
-  };
 
   /** Sends a `step` or `send`, and says whether the server took it. In the past, or with no server, it replays first. */
   act = async (op: Op): Promise<boolean> => {

@@ -3,22 +3,22 @@ import { isSettled, rewind } from "../run/state";
 import { siteURL } from "../ui/site";
 import { useStore } from "../ui/store";
 import type { RunClient, RunSource } from "./client";
+import type { Playback } from "./playback";
 
 /** A lesson's run on this page's server, or in an export its recording. */
 export function sourceFor({ id, part, recording }: Lesson): RunSource {
   return { url: siteURL(`ws?${new URLSearchParams({ scenario: id, part: String(part), tables: "1" })}`), recording };
 }
 
-/** What a screen needs of a run: its state, what follows from that, and the client's actions. */
-export function useRun(client: RunClient) {
+/** What it takes to draw a run: its state, and what follows from that. */
+export function usePlayback(client: Playback) {
   const state = useStore(client);
   const { run, status, place, isPending } = state;
-  const { act, replay, open, markdown, goTo, startOver, unqueue, dismissNotice } = client;
   const isPast = place < run.rows.length;
   const isRunning = status === "live" && !isPast && !isSettled(run);
   return {
     ...state,
-    ...{ act, replay, open, markdown, goTo, startOver, unqueue, dismissNotice },
+    goTo: client.goTo,
     /** The run up to the reader's place. */
     shown: rewind(run, place),
     isPast,
@@ -27,6 +27,16 @@ export function useRun(client: RunClient) {
   };
 }
 
+export function actionsOf({ act, replay, open, markdown, startOver, unqueue, dismissNotice }: RunClient) {
+  return { act, replay, open, markdown, startOver, unqueue, dismissNotice };
+}
+
+/** What a screen needs of a run that can be acted on. */
+export function useRun(client: RunClient) {
+  return { ...usePlayback(client), ...actionsOf(client) };
+}
+
+export type PlaybackView = ReturnType<typeof usePlayback>;
 export type RunView = ReturnType<typeof useRun>;
 
 /** The way to cancel a session's statement, if the reader is looking at a run that is live now. */

@@ -12,6 +12,7 @@ import { entryFor } from "./draft";
 import type { Vocabulary } from "./editor/complete";
 import { focusEditor } from "./editor/mount";
 import { Prompt } from "./Prompt";
+import { hasSameServers } from "./reading";
 import { Starters } from "./Starters";
 import { stepCount } from "./storage";
 import type { OrdersState } from "./useOrders";
@@ -40,7 +41,7 @@ export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Pro
   const runStarter = (moves: Move[], sequel: string) => {
     const [first = ""] = sessions;
     if (!entryFor(typed, first)?.trim()) drafting.setTyped(first, sequel);
-    void play.replay(play.ofRun, { moves });
+    void play.replay(lesson ? play.ofRun : drafting.latest.current, { moves });
     focusEditor(document.querySelector(".input .code-box"));
   };
   const upcoming = () => {
@@ -91,6 +92,11 @@ export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Pro
       )}
       {isStale && !orders.choice && play.ofNextStep.lesson && (
         <Banner text="This run is not of the editor’s present text. Running that starts a new one." />
+      )}
+      {isStale && !view.isBusy && !play.ofNextStep.lesson && !hasSameServers(play.ofRun, play.ofNextStep) && (
+        <Banner text="This run has other servers than the editor’s front matter asks for.">
+          <Link onClick={play.startOver}>Start a new one</Link>
+        </Banner>
       )}
       {attach.banner}
       {orders.canTryRun && (

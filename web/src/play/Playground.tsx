@@ -10,8 +10,10 @@ import { Button, Link } from "../ui/Button";
 import type { Opened } from "./address";
 import { DraftNotes } from "./DraftNotes";
 import { useDraft } from "./draft";
+import { isBlank, withPooler } from "./frontMatter";
 import { MarkdownEditor } from "./MarkdownEditor";
 import { PlayStage } from "./PlayStage";
+import { PoolerSwitch } from "./PoolerSwitch";
 import type { Reading } from "./reading";
 import { SessionTools } from "./Sessions";
 import { SpecDialog } from "./SpecDialog";
@@ -26,6 +28,7 @@ interface Props {
   client: AttachableRun;
   /** The text of `\?`. */
   commands: string;
+  whyNoPooler: string;
 }
 
 /** What stands beside the sessions, or on a phone in their place. */
@@ -35,12 +38,12 @@ type Pane = keyof typeof panes;
 const isNarrow = () => getComputedStyle(document.body).getPropertyValue("--is-narrow") !== "";
 
 function summaryOf({ markdown, lesson, worker }: Reading): string {
-  if (!lesson) return markdown.trim() && "No scenario yet. Open a block with ```sql lockstep";
+  if (!lesson) return isBlank(markdown) ? "" : "No scenario yet. Open a block with ```sql lockstep";
   const extent = `${count(lesson.sessions.length, "session")} · ${count(lesson.steps.length, "step")}`;
   return worker === undefined ? extent : `${extent}, with the challenge’s starter`;
 }
 
-export function Playground({ opened, client, commands }: Props) {
+export function Playground({ opened, client, commands, whyNoPooler }: Props) {
   const drafting = useDraft(opened.store, opened.draft);
   const { draft, change } = drafting;
   const [pane, setPane] = useState<Pane>(isNarrow() && !opened.visiting ? "sessions" : "markdown");
@@ -78,7 +81,7 @@ export function Playground({ opened, client, commands }: Props) {
     // The client shows why, if there is no file.
     const file = await view.markdown().catch(() => undefined);
     const before = drafting.latest.current.markdown;
-    if (file) change({ markdown: before.trim() ? `${before}\n\n${file.text}` : file.text });
+    if (file) change({ markdown: isBlank(before) ? file.text : `${before}\n\n${file.text}` });
   };
 
   return (
@@ -106,6 +109,7 @@ export function Playground({ opened, client, commands }: Props) {
             ))}
           </select>
         )}
+        <PoolerSwitch play={play} whyNot={whyNoPooler} />
         <SessionTools play={play} />
       </div>
       <DraftNotes opened={opened} drafting={drafting} />
@@ -121,9 +125,11 @@ export function Playground({ opened, client, commands }: Props) {
         onChange={(markdown) => change({ markdown })}
         onRunAll={play.runAll}
       >
-        {!draft.markdown.trim() && view.run.rows.length > 0 && <Link onClick={writeRunDown}>Write this run down</Link>}
-        {!draft.markdown.trim() && (
-          <Link onClick={() => change({ markdown: exampleScenario })}>Start from an example</Link>
+        {isBlank(draft.markdown) && view.run.rows.length > 0 && <Link onClick={writeRunDown}>Write this run down</Link>}
+        {isBlank(draft.markdown) && (
+          <Link onClick={() => change({ markdown: withPooler(exampleScenario, play.pooler) })}>
+            Start from an example
+          </Link>
         )}
         {play.reading.lesson && play.reading.lesson.sessions.length > 1 && (
           <Link onClick={orders.tryScenario}>Try every order</Link>

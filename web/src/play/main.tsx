@@ -12,4 +12,12 @@ const client = new AttachableRun({ url: siteURL("ws?tables=1") });
 // The browser may keep the page for Back. It should hold no sandbox meanwhile.
 addEventListener("pagehide", () => client.pause());
 element("screen").className = "";
-takeOver(element("screen"), <Playground opened={opened} client={client} commands={pageData("commands")} />);
+takeOver(
+  element("screen"),
+  <Playground
+    opened={opened}
+    client={client}
+    commands={pageData("commands")}
+    whyNoPooler={pageData("why-no-pooler")}
+  />,
+);

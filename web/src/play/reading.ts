@@ -75,10 +75,20 @@ export function isSameSource(one: Source, other: Source): boolean {
   return one.markdown === other.markdown && one.part === other.part;
 }
 
-/** The ops that start a reading's scenario on a new socket. Without a scenario, none are needed. */
-export function openingOf({ markdown, lesson, worker }: Reading): Op[] {
-  if (!lesson) return [];
-  const load: Op = { op: "load", markdown, part: lesson.part };
+/** Whether a run depends on the text: it has a scenario, or asks for a pooler or a standby. */
+export function isLoadable({ lesson, pooler, standby }: Reading): boolean {
+  return !!(lesson ?? pooler ?? standby);
+}
+
+export function hasSameServers(one: Reading, other: Reading): boolean {
+  return JSON.stringify([one.pooler, one.standby]) === JSON.stringify([other.pooler, other.standby]);
+}
+
+/** The ops that start a reading's scenario on a new socket. */
+export function openingOf(reading: Reading): Op[] {
+  if (!isLoadable(reading)) return [];
+  const { markdown, lesson, worker } = reading;
+  const load: Op = { op: "load", markdown, part: lesson?.part };
   return worker === undefined ? [load] : [load, { op: "reset", worker }];
 }
 

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { AttachableRun } from "../attach/AttachableRun";
 import { lanesWithClients } from "../attach/lanes";
 import { useAttach } from "../attach/useAttach";
-import type { Op } from "../generated/protocol";
+import type { Op, Pooler } from "../generated/protocol";
 import { emptyLesson, movesFor } from "../lesson/progress";
 import { useLesson } from "../lesson/useLesson";
 import type { Fault } from "../live/socket";
@@ -10,7 +10,8 @@ import { type RunView, useRun } from "../live/useRun";
 import { cardsOf, emptyRun, type Log, logOf } from "../run/state";
 import { maxSessions } from "../stage/lanes";
 import type { DraftState } from "./draft";
-import { isSameSource, openingOf, type Reading, read, type Source, useReading } from "./reading";
+import { withPooler } from "./frontMatter";
+import { isLoadable, isSameSource, openingOf, type Reading, read, type Source, useReading } from "./reading";
 import type { SavedRun } from "./storage";
 
 /**
@@ -33,7 +34,7 @@ export function usePlayground(client: AttachableRun, drafting: DraftState, first
 
   const start = (from: Reading, log: Log = { moves: [] }) => {
     // A socket that is kept still has the scenario that it loaded last.
-    const opening: Op[] = client.clear() && !from.lesson ? [{ op: "load", markdown: "" }] : openingOf(from);
+    const opening: Op[] = client.clear() && !isLoadable(from) ? [{ op: "load", markdown: "" }] : openingOf(from);
     loadedNow.current = from;
     return client.open(opening, log);
   };
@@ -89,13 +90,17 @@ export function usePlayground(client: AttachableRun, drafting: DraftState, first
   const declared = [...scripted, ...own.map((name) => ({ name }))].slice(0, maxSessions);
 
   const asSaved = (): SavedRun => {
-    const { markdown, part } = loaded.lesson ? loaded : { markdown: "", part: 1 };
+    const { markdown, part } = isLoadable(loaded) ? loaded : { markdown: "", part: 1 };
     return { markdown, part, ...logOf(view.run) };
   };
   const { moves, queued } = logOf(view.run);
   useLayoutEffect(() => {
     if (view.status === "live" && moves.length > 0) change({ run: asSaved() });
   }, [view.status, moves.length, queued]);
+
+  // The switch shows what was chosen until the server has read the text that it wrote.
+  const chosen = useRef<{ markdown: string; pooler?: Pooler }>(undefined);
+  const isUnread = chosen.current?.markdown === draft.markdown && !isSameSource(reading, draft);
 
   const runFaults = (): Fault[] => {
     if (view.status === "idle" || !isSameSource(loaded, draft)) return [];
@@ -125,6 +130,22 @@ export function usePlayground(client: AttachableRun, drafting: DraftState, first
     faults: reading.fault ? [reading.fault] : runFaults(),
     savedRun: unreplayed.current,
     canResume: unreplayed.current !== undefined && isSameSource(unreplayed.current, draft),
+
+    pooler: (isUnread ? chosen.current : lastValid.current)?.pooler,
+    /** Writes the pooler into the text, and makes the run so far again behind it. */
+    setPooler(pooler: Pooler | undefined) {
+      const markdown = withPooler(latest.current.markdown, pooler);
+      chosen.current = { markdown, pooler };
+      change({ markdown });
+      void inTurn(async () => {
+        const now = await readNow();
+        const sofar = savedRun() || (hasRun() && { ...loadedNow.current, ...logOf(client.state.run) });
+        if (!sofar || now.fault) return false;
+        // Typed SQL needs no text, but a scenario's steps are those of the text that the run began with.
+        const source = await read({ markdown: withPooler(sofar.markdown, pooler), part: sofar.part });
+        return start(source.lesson || now.lesson ? source : now, sofar);
+      });
+    },
 
     asSaved,
     readNow,

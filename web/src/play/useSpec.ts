@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { ParsedSpec } from "../generated/httpd";
 import type { DraftState } from "./draft";
+import { isBlank } from "./frontMatter";
 import { useAfterTyping } from "./reading";
 import { kindOf, noSpec, type Spec, specInFiles } from "./spec";
 
@@ -73,10 +74,10 @@ export function useSpec({ draft, latest, change }: DraftState, onShown: () => vo
     spec: draft.spec ?? noSpec,
     edit,
     isOpen,
-    isOffered: !draft.markdown.trim() || kind !== undefined || draft.spec !== undefined,
+    isOffered: isBlank(draft.markdown) || kind !== undefined || draft.spec !== undefined,
     label: kind ? `Open it as a ${kind}` : isShown ? again : first,
     /** Whether the editor holds text that an import would take away. */
-    replacesWork: draft.markdown.trim() !== "" && !isShown && draft.markdown !== draft.spec?.text,
+    replacesWork: !isBlank(draft.markdown) && !isShown && draft.markdown !== draft.spec?.text,
     open: () => open(kind && { ...noSpec, text: draft.markdown, kind }),
     close: () => setOpen(false),
     show(markdown: string) {

@@ -2,9 +2,10 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useShortcuts } from "../lesson/keys";
 import { Prose } from "../lesson/Prose";
 import { opFor } from "../lesson/progress";
-import { VariantNote } from "../lesson/Setup";
+import { UnmetNote, VariantNote } from "../lesson/Setup";
 import { UpNext } from "../lesson/UpNext";
-import { latest, type RunClient } from "../live/client";
+import type { RunClient } from "../live/client";
+import { latest } from "../live/playback";
 import { Notice } from "../live/Status";
 import { type Choice, isReplayOf } from "../orders/choice";
 import { useOrderView } from "../orders/useOrderView";
@@ -36,7 +37,8 @@ function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
   const place = run.rows.length;
   useLayoutEffect(() => setInviting(false), [place]);
   // Whatever runs, the class should see it.
-  useLayoutEffect(() => view.goTo(latest), [view.run.rows.length]);
+  const isRecorded = view.status === "recorded";
+  useLayoutEffect(() => view.goTo(isRecorded ? 0 : latest), [view.run.rows.length]);
 
   const forward = () => {
     if (view.isPast) view.goTo(place + 1);
@@ -69,7 +71,7 @@ function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
 
   const { answered, coming } = isStage && room.mode === "follow" ? pollsAt(room, lesson, run) : {};
   const polls = [answered, coming?.closed ? undefined : coming].filter((poll) => poll !== undefined);
-  const hasBegun = view.run.rows.length > 0;
+  const hasBegun = (isRecorded ? run : view.run).rows.length > 0;
   const isWelcome = isInviting || (isStage && !hasBegun && !room.scenario);
   const body = useRef<HTMLDivElement>(null);
   const lastRows = useFittingRows(body, [run.rows.at(-1), polls.length, isWelcome, order]);
@@ -94,14 +96,15 @@ function Showing({ inRoom, shared }: { inRoom: InRoom; shared: RunClient }) {
         besideRow={besideRow}
         showsRow={(row) => recent.has(row)}
         prologue={<VariantNote lesson={lesson} variant={run.variant} />}
-        nowLabel={view.isPast ? "Then" : "Now"}
+        nowLabel={view.isPast && !isRecorded ? "Then" : "Now"}
         ownSessions={[]}
-        onCancel={view.isPast ? undefined : () => {}}
+        onCancel={view.isPast || isRecorded ? undefined : () => {}}
         upcoming={
           !order && <UpNext lanes={lanes} progress={{ ...progress, upcoming: progress.next ? [progress.next] : [] }} />
         }
       >
         <Notice view={view} />
+        <UnmetNote lesson={lesson} />
       </Stage>
     );
   };

@@ -24,7 +24,7 @@ export function Trainer({ inRoom }: { inRoom: InRoom }) {
     ...roomOptions("trainer"),
     onward: plan.onward ?? { label: "Choose what comes next" },
     present: (rowCount, order) => lookingBack.postMessage({ run: room.stage, rowCount, order }),
-    poll: (shown) => <TrainersPolls inRoom={inRoom} shared={shared} shown={shown} />,
+    poll: lesson.unmet ? undefined : (shown) => <TrainersPolls inRoom={inRoom} shared={shared} shown={shown} />,
     hasPassed: room.check?.verdict === "passed",
   };
   const move = (mode: "pair" | "practise") => client.ask({ op: "go", scenario: room.scenario, part: room.part, mode });
@@ -38,7 +38,7 @@ export function Trainer({ inRoom }: { inRoom: InRoom }) {
     <div class="room trainer" data-pane={pane}>
       <div class="room-bar">
         <p>
-          <b role="status">{doing[room.mode]}</b>
+          <b role="status">{lesson.unmet ? "Everyone is on their own, with no polls" : doing[room.mode]}</b>
         </p>
         <Pill onClick={() => client.ask({ op: "gather" })}>Bring everyone here</Pill>
         {!lesson.challenge && (

@@ -23,10 +23,12 @@ export function Learner({ inRoom }: { inRoom: InRoom }) {
   const isFollowing = run === room.stage;
   const comeBack = () => client.ask({ op: "return" });
   const ending = lesson.steps.length > 0 ? "You have finished" : "Type into a session";
-  const onward = mode === "follow" ? { label: "Back to the trainer", go: comeBack } : { label: ending };
+  const onward =
+    mode === "follow" && !lesson.unmet ? { label: "Back to the trainer", go: comeBack } : { label: ending };
   const options = { ...roomOptions("learner"), onward, hasPassed: you?.passed ?? false };
 
   const screen = () => {
+    if (lesson.unmet) return <OwnScreen key={run} inRoom={inRoom} shared={shared} />;
     if (isFollowing) return <Following key={run} inRoom={inRoom} shared={shared} />;
     if (mode === "pair") return <Pairing key={run} inRoom={inRoom} shared={shared} />;
     return <OwnScreen key={run} inRoom={inRoom} shared={shared} />;
@@ -35,12 +37,12 @@ export function Learner({ inRoom }: { inRoom: InRoom }) {
     <div class="room" data-mode={mode}>
       <div class="room-bar">
         <p>
-          <b role="status">{describePlace(room)}</b>{" "}
+          <b role="status">{lesson.unmet ? "On your own for this one" : describePlace(room)}</b>{" "}
           <span>
             <bdi>{you?.name}</bdi> · {room.code}
           </span>
         </p>
-        {mode === "follow" && (
+        {mode === "follow" && !lesson.unmet && (
           <Pill onClick={isFollowing ? () => client.ask({ op: "fork" }) : comeBack}>
             {isFollowing ? "Fork a copy" : "Come back"}
           </Pill>

@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
+import type { AttachableRun } from "../attach/AttachableRun";
 import { ChallengeScreen } from "../challenge/ChallengeScreen";
 import { LessonScreen } from "../lesson/LessonScreen";
 import type { Notes } from "../lesson/useLesson";
 import { type PageOptions, usePageOptions } from "../live/context";
 import { load, save } from "../ui/storage";
 import { code, roomSocketURL, type Seat } from "./addresses";
-import type { SharedRun } from "./SharedRun";
 import type { InRoom } from "./shell";
 
 type Kept = { run: string; notes: Notes };
@@ -15,10 +15,11 @@ export function roomOptions(seat: Seat): PageOptions {
 }
 
 /** The course's own screen, for a run that one person drives. The room keeps the run, and the tab the guesses. */
-export function OwnScreen({ inRoom: { lesson, room }, shared }: { inRoom: InRoom; shared: SharedRun }) {
+export function OwnScreen({ inRoom: { lesson, room }, shared }: { inRoom: InRoom; shared: AttachableRun }) {
   const key = `lockstep.notes.v1:${usePageOptions().draftKey}`;
   const [kept] = useState(() => load<Kept>("sessionStorage", key, ({ run }) => run === room.run));
-  if (lesson.challenge) return <ChallengeScreen lesson={lesson} client={shared} challenge={lesson.challenge} />;
+  if (lesson.challenge && !lesson.unmet)
+    return <ChallengeScreen lesson={lesson} client={shared} challenge={lesson.challenge} />;
   const keep = (notes: Notes) => void save("sessionStorage", key, { run: room.run, notes });
   return <LessonScreen lesson={lesson} client={shared} notes={kept?.notes} onNotes={keep} />;
 }

@@ -1,6 +1,6 @@
 import { AttachableRun } from "../attach/AttachableRun";
 import type { Frame } from "../generated/protocol";
-import { latest } from "../live/client";
+import { latest } from "../live/playback";
 import type { Socket } from "../live/socket";
 import { reduce } from "../run/state";
 import { sentence } from "../run/words";

@@ -2,6 +2,7 @@
 
 import { type ComponentChildren, render } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
+import { AttachableRun } from "../attach/AttachableRun";
 import type { Lesson } from "../generated/lesson";
 import type { Room } from "../generated/protocol";
 import { emptyLesson } from "../lesson/progress";
@@ -63,13 +64,15 @@ export function Message({ title, children }: { title: string; children: Componen
 }
 
 /** The run that the room wants this seat to look at. Key what shows it by `room.run`. */
-export function useSharedRun({ client, room, connections }: InRoom): SharedRun {
+export function useSharedRun({ client, room, lesson, connections }: InRoom): AttachableRun {
   const url = roomSocketURL(`ws/runs/${room.run}`, client.seat);
-  const opened = useMemo(() => ({ shared: new SharedRun(url), connections }), [room.run]);
+  // What the server cannot run, each browser plays by itself.
+  const open = () => (lesson.unmet ? new AttachableRun({ recording: lesson.recording ?? [] }) : new SharedRun(url));
+  const opened = useMemo(() => ({ shared: open(), connections }), [room.run]);
   useLayoutEffect(() => () => opened.shared.close(), [opened]);
   // Whatever broke the room's socket may have broken this one without a word.
   useLayoutEffect(() => {
-    if (connections !== opened.connections) opened.shared.reconnect();
+    if (connections !== opened.connections && opened.shared instanceof SharedRun) opened.shared.reconnect();
   }, [connections]);
   return opened.shared;
 }

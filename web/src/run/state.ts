@@ -9,6 +9,7 @@ import type {
   Queued,
   Ready,
   SessionState,
+  Sessions,
   Statement,
   Table,
   Waiting,
@@ -18,7 +19,7 @@ import type {
 export type Output = Extract<Frame, { type: "result" | "error" | "notice" | "echo" | "skipped" | "notification" }>;
 
 /** What the server has said of sessions, locks and tables at one moment. */
-export interface Snapshot {
+export interface Snapshot extends Pick<Sessions, "pooler" | "standby"> {
   sessions: SessionState[];
   locks?: Locks;
   tables: Table[];
@@ -33,6 +34,8 @@ export interface Card {
   statement?: Statement;
   /** Set on the card that ends a wait. */
   waitedMs?: number;
+  /** The pooler's server connections that ran its statements. */
+  servers?: number[];
   outputs: Output[];
   /** This card's share of the turn's output, as psql prints it. */
   printed: string;
@@ -96,6 +99,11 @@ export function reduce(run: Run, frame: Frame, now?: number): Run {
         isLeftRunning: card.isLeftRunning && !isOutcome,
       }));
     }
+    case "served":
+      return extendCard(run, frame.session, frame.turn, (card) => ({
+        ...card,
+        servers: [...new Set(card.servers).add(frame.server)],
+      }));
     case "waiting":
       return extendCard(run, frame.session, frame.turn, (card) => ({ ...card, wait: { ...frame, since: now } }));
     case "paused":
@@ -120,7 +128,7 @@ export function reduce(run: Run, frame: Frame, now?: number): Run {
       // A step in slow motion is checked in the later turn that ends it.
       return editCard(run, lastBegun(run), (card) => ({ ...card, checked: frame }));
     case "sessions":
-      return editSnapshot(run, { sessions: frame.sessions });
+      return editSnapshot(run, { sessions: frame.sessions, pooler: frame.pooler, standby: frame.standby });
     case "locks":
       return editSnapshot(run, { locks: frame });
     case "tables":

@@ -1,7 +1,7 @@
 // A run in words, for captions and for screen readers.
 
 import type { Result, Target } from "../generated/protocol";
-import { holds } from "./locks";
+import { holds, isLock, isStranded, locksIn } from "./locks";
 import { type Card, type Output, openWaits, type Run, type Snapshot, sessionIn, snapshotOf } from "./state";
 
 const conjunction = new Intl.ListFormat("en-GB");
@@ -34,8 +34,24 @@ export function duration(ms: number): string {
 
 /** "lock 42" for an advisory lock, and the server's own words for the rest. */
 export function lockName(lock: Target): string {
-  return lock.kind === "advisory" ? `lock ${lock.name}` : lock.label;
+  return lock.kind === "advisory" ? `lock ${lock.name}${lock.standby ? " on the standby" : ""}` : lock.label;
 }
+
+export function serverNames(servers: number[]): string {
+  return `server connection${servers.length > 1 ? "s" : ""} ${list(servers.map(String))}`;
+}
+
+/** A session that is behind a pooler holds nothing itself. */
+function holderName(snapshot: Snapshot, name: string): string {
+  const server = sessionIn(snapshot, name)?.server;
+  return server ? `${name} on ${serverNames([server])}` : name;
+}
+
+export const replicationWords: Record<string, string> = {
+  streaming: "streaming",
+  held: "held back",
+  promoted: "promoted",
+};
 
 /** Names a few of a snapshot's locks, and counts many. The count is a floor if the server cut its list short. */
 export function lockNames(locks: Target[], snapshot: Snapshot, mostNamed = 3): string {
@@ -54,10 +70,12 @@ export function modeName(mode: string): string {
 
 /** Who is in the way: a blocker either holds the lock or is ahead in its queue. */
 export function obstacle(lock: Target, blockers: string[], snapshot: Snapshot): string {
+  if (!isLock(lock)) return lock.kind === "pool" ? "all are in use" : "to confirm the commit";
   if (lock.kind === "transaction") return lock.row ? `which has a row of ${lock.row}` : "to end";
   const holders = blockers.filter((name) => !sessionIn(snapshot, name) || holds(snapshot, name, lock.id));
   const ahead = blockers.filter((name) => !holders.includes(name));
-  return [holders.length > 0 && `held by ${list(holders)}`, ahead.length > 0 && `behind ${list(ahead)}`]
+  const names = holders.map((name) => holderName(snapshot, name));
+  return [names.length > 0 && `held by ${list(names)}`, ahead.length > 0 && `behind ${list(ahead)}`]
     .filter(Boolean)
     .join(", ");
 }
@@ -113,10 +131,18 @@ export function announce(run: Run): string {
   const snapshot = snapshotOf(run);
   const got = row.cards
     .filter((card) => !card.wait)
-    .map((card) => `${card.session}${card.waitedMs === undefined ? "" : " stopped waiting"}: ${outcome(card)}.`);
+    .map((card) => {
+      const where = card.servers ? ` on ${serverNames(card.servers)}` : "";
+      return `${card.session}${card.waitedMs === undefined ? "" : " stopped waiting"}${where}: ${outcome(card)}.`;
+    });
+  const stranded = locksIn(snapshot).flatMap((lock) =>
+    lock.holders
+      .filter((holder) => lock.kind === "advisory" && isStranded(snapshot, holder))
+      .map(({ session }) => sentence(`${lockName(lock)} is stranded on ${session}`)),
+  );
   const waiting = [...openWaits(run)].flatMap(([name, { wait }]) => {
     const { lock = wait?.lock, blockers = wait?.blockers ?? [] } = sessionIn(snapshot, name) ?? {};
     return lock ? `${name} is waiting for ${lock.label}, ${obstacle(lock, blockers, snapshot)}.` : [];
   });
-  return [...(row.statement ? [`Step ${row.statement.turn}.`] : []), ...got, ...waiting].join(" ");
+  return [...(row.statement ? [`Step ${row.statement.turn}.`] : []), ...got, ...waiting, ...stranded].join(" ");
 }

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Error as ErrorFrame } from "../generated/protocol";
-import { heldBy, isIn, locksIn, missingFrom } from "../run/locks";
+import { heldBy, isIn, lastCardOf, locksIn, missingFrom, type Owner, ownerOf } from "../run/locks";
 import { type Card, goesOn, type Row, type Snapshot, sessionIn } from "../run/state";
-import { duration, isCrash, list, lockName, lockNames, obstacle } from "../run/words";
+import { duration, isCrash, list, lockName, lockNames, obstacle, serverNames } from "../run/words";
 import { Scroller } from "../ui/Scroller";
 import { Badge, laneClass } from "./lanes";
 import { Caption, Outputs } from "./Outputs";
@@ -38,6 +38,11 @@ export function CardView(props: Props) {
   ];
   const isSpentWait =
     /^\\wait\b/.test(statement?.sql ?? "") && row.settled && sessionIn(before, session)?.state === "idle";
+  // A client that leaves runs nothing on the server connection that it had.
+  const ownServer = sessionIn(before, session)?.server;
+  const owners: Owner[] = card.servers ?? [ownServer ?? session];
+  const servers = card.servers ?? (!statement && card.turn > 0 && ownServer ? [ownServer] : undefined);
+  const isLastOf = (owner: Owner) => card === (lastCardOf(row, owner) ?? lastCardOf(row, session));
   const cause = row.statement && row.statement.session !== session ? ` after step ${row.statement.turn}` : "";
   return (
     <div class={["card", laneClass(lanes, session), ...kinds].filter(Boolean).join(" ")} data-session={session}>
@@ -55,6 +60,7 @@ export function CardView(props: Props) {
       )}
       {isSpentWait && <p class="out">The wait was already over</p>}
       {!statement && waitedMs === undefined && card.turn > 0 && <p class="aside">From step {card.turn}</p>}
+      {servers && <p class="aside served">on {serverNames(servers)}</p>}
       {isRaw && card.turn > 0 ? (
         card.printed.trim() && (
           <Scroller label="psql output">
@@ -68,9 +74,9 @@ export function CardView(props: Props) {
       ) : (
         <Outputs lanes={lanes} outputs={card.outputs} sql={sql} isUncommitted={state?.transaction === "open"} />
       )}
-      {card === row.cards.findLast((other) => other.session === session) && (
-        <LockChanges session={session} before={before} after={row.snapshot} />
-      )}
+      {owners.filter(isLastOf).map((owner) => (
+        <LockChanges session={session} owner={owner} before={before} after={row.snapshot} />
+      ))}
       {wait && (
         <Caption of={`Waiting for ${lockName(wait.lock)}`}>{obstacle(wait.lock, wait.blockers, row.snapshot)}</Caption>
       )}
@@ -90,26 +96,41 @@ function isInTransaction(snapshot: Snapshot, session: string): boolean {
   return (sessionIn(snapshot, session)?.transaction ?? "none") !== "none";
 }
 
+interface ChangesProps {
+  session: string;
+  /** The session itself, or a server connection that it used. */
+  owner: Owner;
+  before: Snapshot;
+  after: Snapshot;
+}
+
 /** Captions, computed from the change in the lock table. */
-function LockChanges({ session, before, after }: { session: string; before: Snapshot; after: Snapshot }) {
-  const had = heldBy(before, session);
-  const has = heldBy(after, session);
+function LockChanges({ session, owner, before, after }: ChangesProps) {
+  const isPooled = owner !== session;
+  // A client that is handed a server connection has not taken its locks.
+  if (!isPooled && sessionIn(after, session)?.server) return null;
+  const had = heldBy(before, owner);
+  const has = heldBy(after, owner);
   const took = missingFrom(had, has);
   const released = missingFrom(has, had);
   const kept = had.filter((lock) => isIn(has, lock));
-  const holders = new Set(took.flatMap((lock) => lock.holders.map((holder) => holder.session)));
+  const others = took.flatMap((lock) => lock.holders.filter((holder) => ownerOf(holder) !== owner));
   const wasFree = !locksIn(before).some((lock) => isIn(took, lock));
-  const sharers = [...holders].filter((name) => name !== session);
+  const sharers = [...new Set(others.map((holder) => holder.session))];
   const company =
     sharers.length > 0
       ? `shared with ${list(sharers)}`
-      : wasFree && `nobody else had ${took.length > 1 ? "them" : "it"}`;
+      : wasFree && `nobody else had ${took.length > 1 ? "them" : "it"}${after.standby ? " on this server" : ""}`;
+  const did = (verb: string) => (isPooled ? `Connection ${owner} ${verb.toLowerCase()}` : verb);
+  const isInPool = isPooled && !after.sessions.some(({ server }) => server === owner);
   const hasEnded = isInTransaction(before, session) && !isInTransaction(after, session);
   return (
     <>
-      {released.length > 0 && <Caption of={`Released ${lockNames(released, before)}`} />}
-      {took.length > 0 && <Caption of={`Took ${lockNames(took, after)}`}>{company}</Caption>}
-      {kept.length > 0 && hasEnded && <Caption of={`Still holds ${lockNames(kept, after)}`} />}
+      {released.length > 0 && <Caption of={`${did("Released")} ${lockNames(released, before)}`} />}
+      {took.length > 0 && <Caption of={`${did("Took")} ${lockNames(took, after)}`}>{company}</Caption>}
+      {isInPool
+        ? has.length > 0 && <Caption of="Back in the pool">still holding {lockNames(has, after)}</Caption>
+        : kept.length > 0 && hasEnded && <Caption of={`${did("Still holds")} ${lockNames(kept, after)}`} />}
     </>
   );
 }

@@ -5,21 +5,25 @@ import { list, lockNames } from "../run/words";
 import { Link } from "../ui/Button";
 import { Clock } from "./Clock";
 import { Badge, isOwn, type Lane } from "./lanes";
+import { Servers } from "./Servers";
 import type { TimelineProps } from "./Timeline";
 
 type Props = Pick<TimelineProps, "run" | "lanes" | "ownSessions" | "onCancel">;
 
-/** Each session's name and its state in words. */
+/** Each session's name and its state in words, and under them the servers. */
 export function Heads(props: Props) {
   return (
-    <div class="heads">
-      {props.lanes.map((lane) => (
-        <Head {...props} lane={lane} />
-      ))}
-      <span class="cap axis" aria-hidden="true">
-        Time ↓
-      </span>
-    </div>
+    <>
+      <div class="heads">
+        {props.lanes.map((lane) => (
+          <Head {...props} lane={lane} />
+        ))}
+        <span class="cap axis" aria-hidden="true">
+          Time ↓
+        </span>
+      </div>
+      <Servers snapshot={snapshotOf(props.run)} lanes={props.lanes} />
+    </>
   );
 }
 
@@ -35,7 +39,8 @@ function Head({ run, lanes, lane, ownSessions, onCancel }: Props & { lane: Lane 
   const { name, label, index, initial } = lane;
   const snapshot = snapshotOf(run);
   const session = sessionIn(snapshot, name);
-  const held = heldBy(snapshot, name);
+  // The head has a tag for the standby, so its locks need none.
+  const held = heldBy(snapshot, name).map((lock) => ({ ...lock, standby: false }));
   const holding = held.length > 0 && `Holds ${lockNames(held, snapshot, 2)}`;
   const doing = activity(session) || holding;
   const transaction = session?.transaction ?? "none";
@@ -52,6 +57,12 @@ function Head({ run, lanes, lane, ownSessions, onCancel }: Props & { lane: Lane 
           {doing ? <b>{doing}</b> : "Idle"}
           {(transaction !== "none" || !doing || (lanes.length <= 2 && session?.state !== "disconnected")) && (
             <span class={`transaction-${transaction}`}> · {transactionWords[transaction]}</span>
+          )}
+          {snapshot.standby?.sessions.includes(name) && (
+            <>
+              {" "}
+              <span class="tag">standby</span>
+            </>
           )}
           {session?.database && session.database !== "lockstep" && ` · in ${session.database}`}
           {onCancel && since !== undefined && (

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Lock, Request } from "../generated/protocol";
-import { inferScope, isNotable, locksIn, waitEdges } from "../run/locks";
+import { inferScope, isNotable, isStranded, locksIn, waitEdges } from "../run/locks";
 import { type Run, snapshotOf } from "../run/state";
 import { rowChanges } from "../run/tables";
-import { count, modeName } from "../run/words";
+import { count, modeName, serverNames } from "../run/words";
 import { Link } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
@@ -62,7 +62,7 @@ export function LockStrip(props: Props) {
         </Dialog>
       )}
       {dialog === "raw" && (
-        <Dialog title="pg_locks" onClose={close}>
+        <Dialog title={snapshot.standby ? "pg_locks on the primary" : "pg_locks"} onClose={close}>
           {snapshot.locks?.query && <pre>{snapshot.locks.query}</pre>}
           {snapshot.locks?.rows.length ? (
             <Grid
@@ -89,8 +89,9 @@ const places = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh
 function LockEntry({ run, lanes, lock, onFocusLock }: Props & { lock: Lock }) {
   const modesOf = (requests: Request[]) => [...new Set(requests.map(({ mode }) => modeName(mode)))].join(", ");
   const hasModes = lock.kind !== "transaction";
-  const holders = [...new Set(lock.holders.map((holder) => holder.session))];
-  const table = snapshotOf(run).sessions.find((session) => session.lock?.id === lock.id && session.lock.row)?.lock?.row;
+  const snapshot = snapshotOf(run);
+  const holders = [...new Map(lock.holders.map((holder) => [holder.session, holder])).values()];
+  const table = snapshot.sessions.find((session) => session.lock?.id === lock.id && session.lock.row)?.lock?.row;
   const scope = inferScope(run, lock);
   const focus = () => onFocusLock(lock.id);
   const blur = () => onFocusLock();
@@ -111,15 +112,27 @@ function LockEntry({ run, lanes, lock, onFocusLock }: Props & { lock: Lock }) {
             ? `Advisory ${lock.name}`
             : lock.label.replace(/^(a row|table|index) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}
           {lock.database && ` in ${lock.database}`}
+          {lock.standby ? lock.kind === "advisory" && " on the standby" : snapshot.standby && " on the primary"}
         </span>
       </button>{" "}
       {table && <span>has a row of {table} </span>}
       {hasModes && <span>{modesOf(lock.holders)} </span>}
-      {holders.map((name) => (
-        <span class={`claim holds ${laneClass(lanes, name)}`}>
-          <Named lanes={lanes} name={name}>
-            holds it
-          </Named>
+      {holders.map((holder) => (
+        <span class={`claim holds ${laneClass(lanes, holder.session)}`}>
+          {holder.server ? (
+            <span>
+              {serverNames([holder.server])} holds it,{" "}
+              {isStranded(snapshot, holder) ? (
+                <b class="server stranded">stranded with no client</b>
+              ) : (
+                `now serving ${holder.session}`
+              )}{" "}
+            </span>
+          ) : (
+            <Named lanes={lanes} name={holder.session}>
+              holds it
+            </Named>
+          )}
         </span>
       ))}
       {lock.waiters.map((waiter, place) => (
@@ -143,15 +156,17 @@ const staleWords = {
 
 function Tables({ run }: { run: Run }) {
   const before = snapshotOf(run, Math.max(0, run.rows.length - 1)).tables;
+  const { tables, standby } = snapshotOf(run);
   return (
     <Scroller label="Committed rows" class="tables">
-      {snapshotOf(run).tables.map((table) => {
+      {tables.map((table) => {
         const old = before.find((other) => other.name === table.name);
         const rows = rowChanges(table, old);
         return (
           <section key={table.name} data-table={table.name}>
             <h3 class="cap">
               Committed in <code>{table.name}</code>
+              {standby && ` on the ${standby.state === "promoted" ? "promoted standby" : "primary"}`}
             </h3>
             {table.stale && <p class="stale">Stale: {staleWords[table.stale]}</p>}
             {rows.length > 0 ? (

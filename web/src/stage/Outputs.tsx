@@ -32,6 +32,7 @@ export function Outputs({ lanes, outputs, sql, isUncommitted }: Props) {
         return <ReportView lanes={lanes} report={output} />;
       case "echo":
         if (sql.startsWith("\\advance")) return <Caption of={output.text.slice(0, -1)}>for every session</Caption>;
+        if (/^\\(replication \w+|promote|restart)$/.test(sql)) return <Caption of={output.text.slice(0, -1)} />;
         return <pre class="echo minor">{output.text}</pre>;
       case "skipped":
         return <p class="out">Skipped: {skipReasons[output.reason]}</p>;

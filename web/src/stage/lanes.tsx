@@ -24,7 +24,7 @@ export function lanesOf(run: Run, declared: { name: string; label?: string }[] =
     name,
     index,
     label: declared[index]?.label,
-    initial: (areUnique && initials[index]) || String(index + 1),
+    initial: ((areUnique || /^[A-Z]$/.test(name)) && initials[index]) || String(index + 1),
   }));
 }
 
@@ -44,7 +44,8 @@ export function isOwn(name: string, ownSessions: string[] | undefined): boolean 
 
 /** Decoration: whatever holds a badge also names the session in text. */
 export function Badge({ lanes, name }: { lanes: Lane[]; name: string }) {
-  const initial = lanes[laneOf(lanes, name)]?.initial ?? "?";
+  // A server connection that has no client goes by its number.
+  const initial = lanes[laneOf(lanes, name)]?.initial ?? /^server .* (\d+)$/.exec(name)?.[1] ?? "?";
   return (
     <span class={`badge ${laneClass(lanes, name)}${initial.length > 1 ? " two-letters" : ""}`} aria-hidden="true">
       {initial}

@@ -27,6 +27,7 @@ const functions = {
   pg_terminate_backend: "end a process’s session",
   pg_current_xact_id: "this transaction’s id",
   pg_current_snapshot: "which transactions are visible",
+  pg_is_in_recovery: "whether this server is a standby",
   pg_sleep: "do nothing for some seconds",
 };
 
@@ -50,8 +51,13 @@ const blocks: Completion[] = Object.entries({
   variant: "more data that a challenge must pass",
 }).map(([label, detail]) => ({ label, detail }));
 
+const replication: Completion[] = [
+  { label: "hold", detail: "keep the primary’s changes from the standby" },
+  { label: "resume", detail: "send them again" },
+];
+
 function call(label: string, detail: string): Completion {
-  const takesNothing = /_all$|_pid$|_current_/.test(label);
+  const takesNothing = /_all$|_pid$|_recovery$|_current_/.test(label);
   const apply = (view: EditorView, _: Completion, from: number, to: number) => {
     const insert = view.state.sliceDoc(to, to + 1) === "(" ? label : `${label}()`;
     const anchor = from + label.length + (takesNothing ? 2 : 1);
@@ -77,6 +83,9 @@ function suggest(context: CompletionContext, { commands, tables }: Vocabulary) {
   const start = typed.text.toLowerCase();
   if (context.matchBefore(/(```|~~~).*lockstep[ -]\w*/)) {
     return { from: typed.from, options: blocks.filter(({ label }) => label.startsWith(start)) };
+  }
+  if (context.matchBefore(/\\replication +\w*/)) {
+    return { from: typed.from, options: replication.filter(({ label }) => label.startsWith(start)) };
   }
   const isCommand = start.startsWith("\\");
   if (!isCommand && start.length < 3 && !context.explicit) return null;
