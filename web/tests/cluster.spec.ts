@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { test as inRoom } from "./classroom";
+import { test as inRoom, type Person } from "./classroom";
 import { expect, phone, serve } from "./harness";
 import { Player, verify } from "./player";
 import { test as base, button, expectAccessible, lockstep, rowsOf, socketsOf, step, write } from "./sites";
@@ -133,3 +133,45 @@ test("without PgBouncer, an author's file is skipped and the switch is off", ({ 
     await expect(page.getByLabel("Pooler")).toBeDisabled();
     await expect(page.getByLabel("Pooler")).toHaveAccessibleDescription(/needs PgBouncer/);
   }));
+
+inRoom.describe("without PgBouncer", () => {
+  inRoom.use({ serveArgs: "--pgbouncer\nnone" });
+
+  inRoom("a built-in lesson plays its recording, alone and in a room", async ({ classroom }) => {
+    const expectRecorded = async ({ page }: Person) => {
+      await expect(page.getByText(/recorded elsewhere.*apt-get install pgbouncer/)).toBeVisible();
+      await expect(page.locator(".timeline > li").first()).toContainText("on server connection 1");
+    };
+    const reader = await classroom.visitor();
+    await reader.open(`${classroom.server.url}/s/advisory/transaction-pooling`, 2);
+    await expectRecorded(reader);
+    await expect(reader.page.locator(".status")).toContainText("Recorded");
+    await expect(reader.page.locator("#verdict")).toContainText("Not verified");
+    await expect(reader.input("A")).toHaveCount(0);
+    expect(reader.frames).toEqual([]);
+    const title = await reader.title.innerText();
+
+    const trainer = await classroom.open();
+    await trainer.lead("Follow", title);
+    const [ada, projector] = [await classroom.join("Ada"), await classroom.projector(trainer)];
+    await trainer.step();
+    await expect(projector.rows).toHaveCount(1);
+    await expect(ada.whereabouts).toHaveText("On your own for this one");
+    await ada.step(2);
+    for (const person of [trainer, ada, projector]) await expectRecorded(person);
+  });
+});
+
+test("without PgBouncer, an export plays the shipped recording, and does not call it verified", async ({
+  page,
+  learner,
+  host,
+}) => {
+  const file = join(import.meta.dirname, "../../scenarios/advisory/transaction-pooling.md");
+  const out = join(host.folder, "skipped");
+  await lockstep("export", file, "--pgbouncer", "none", "--out", out);
+  await learner.open("/skipped/s/transaction-pooling.html", 1);
+  await expect(learner.row(1)).toContainText("on server connection 1");
+  await expect(page.locator("#verdict")).toContainText("Not verified: it needs PgBouncer");
+  expect(JSON.parse(readFileSync(join(out, "embed.json"), "utf8")).files).toEqual([]);
+});

@@ -81,7 +81,8 @@ export function Example({ run, index, text, server, from }: Props) {
           scenario={run}
           first={first}
           end={end}
-          view={live && isLive ? { ...liveView, ...actionsOf(live) } : recorded}
+          view={isLive ? liveView : recorded}
+          actions={live && isLive ? actionsOf(live) : undefined}
         >
           {server && (
             <Link isOff={isStarting && !placeInLine} onClick={live ? leave : () => goLive(server)}>

@@ -4,7 +4,7 @@ import type { Lesson } from "../generated/lesson";
 import { emptyLesson, opFor, progressOf, type Upcoming } from "../lesson/progress";
 import { UpNext } from "../lesson/UpNext";
 import { Notice, Status } from "../live/Status";
-import { cancelIn, type PlaybackView, type RunView } from "../live/useRun";
+import { cancelIn, type PlaybackView, type RunActions } from "../live/useRun";
 import type { Run } from "../run/state";
 import { Inputs } from "../stage/Inputs";
 import { lanesOf } from "../stage/lanes";
@@ -18,7 +18,9 @@ interface Props {
   /** The steps to play. Those before them have run. */
   first: number;
   end: number;
-  view: PlaybackView | RunView;
+  view: PlaybackView;
+  /** Given if the run is on a server. */
+  actions?: RunActions;
   /** Stands in the bar, after the status. */
   children?: ComponentChildren;
 }
@@ -29,13 +31,13 @@ export function rowsBefore(run: Run, step: number): number {
 }
 
 /** Steps through part of a scenario, recorded or live. The buttons are on top, where stepping never moves them. */
-export function Player({ scenario, first, end, view, children }: Props) {
-  const { run, shown, status, isPast, isBusy } = view;
+export function Player({ scenario, first, end, view, actions, children }: Props) {
+  const { run, shown, isPast, isBusy } = view;
   const lanes = lanesOf(run, scenario.sessions);
   const progress = progressOf({ ...emptyLesson, steps: scenario.steps.slice(0, end) }, shown);
   const isFinished = progress.isFinished && end === scenario.steps.length;
   const earlierRows = rowsBefore(run, first);
-  const live = status !== "recorded" && "act" in view ? view : undefined;
+  const live = actions && { ...view, ...actions };
   const canAdvance = isPast || (!!live && progress.next !== undefined);
   const canGoBack = shown.rows.length > earlierRows;
 

@@ -23,7 +23,13 @@ function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
     <div class="player whole">
       {isFramed && <h1 class="title">{lesson.title}</h1>}
       <h2 class={isFramed ? "sr" : "title"}>{isFramed ? "Sessions" : lesson.title}</h2>
-      <Player scenario={lesson} first={0} end={lesson.steps.length} view={view} />
+      <Player
+        scenario={lesson}
+        first={0}
+        end={lesson.steps.length}
+        view={view}
+        actions={lesson.recording ? undefined : view}
+      />
       <div class="told" aria-live="polite">
         {story && !progress.isOnScript && <p class="aside">{offScriptWords}</p>}
         {story && <Prose key={story} html={story} lanes={lanesOf(view.run, lesson.sessions)} isCurrent />}

@@ -37,6 +37,7 @@ export function useRun(client: RunClient) {
 }
 
 export type PlaybackView = ReturnType<typeof usePlayback>;
+export type RunActions = ReturnType<typeof actionsOf>;
 export type RunView = ReturnType<typeof useRun>;
 
 /** The way to cancel a session's statement, if the reader is looking at a run that is live now. */
