@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/sandbox/sandboxtest"
@@ -98,6 +99,13 @@ func TestAnOwnClientGoesThroughThePooler(t *testing.T) {
 	batch.ExecParams("DELETE FROM t", nil, nil, nil, nil)
 	batch.ExecParams("SELECT 1 / 0", nil, nil, nil, nil)
 	c.expect(codeOf(ada.ExecBatch(run.context(), &batch).Close()), "22012")
+
+	for _, sql := range []string{"COPY t FROM STDIN", "SELECT pg_sleep(0.05)"} {
+		leaver := run.as("leaver").Conn()
+		succeed(leaver.Write([]byte(encoded(&pgproto3.Query{String: sql}))))
+		leaver.Close()
+		c.untilFrame("statement", `"leaver" "\\quit"`, "session", "sql")
+	}
 
 	bob.gets("BEGIN", "[]")
 	ada.gets("SELECT pg_advisory_unlock(1), count(*) FROM t", "[[f 50001]]")

@@ -28,8 +28,8 @@ type Conn struct {
 	done   chan struct{}
 	// encoding is a string, which the reader keeps up to date.
 	encoding atomic.Value
-	// sendsRows is true during a CopyFrom.
-	sendsRows atomic.Bool
+	// sendsRows is true during a CopyFrom, and isExtended if the last Query had parameters.
+	sendsRows, isExtended atomic.Bool
 	// relay is nil unless the connection is a client's.
 	relay *relay
 	// link is nil unless it leads to a pooler.
@@ -127,9 +127,11 @@ func (c *Conn) Query(sql string, parameters []string) {
 	case c.relay != nil:
 		c.relay.sendWhole()
 	case parameters == nil:
+		c.isExtended.Store(false)
 		c.write(&pgproto3.Query{String: sql})
 	default:
-		c.write(append(bind(sql, parameters), &pgproto3.Execute{}, noCopyIn, &pgproto3.Sync{})...)
+		c.isExtended.Store(true)
+		c.write(append(bind(sql, parameters), &pgproto3.Execute{}, &pgproto3.Sync{})...)
 	}
 }
 
@@ -141,8 +143,8 @@ func bind(sql string, parameters []string) []pgproto3.FrontendMessage {
 	return []pgproto3.FrontendMessage{&pgproto3.Parse{Query: sql}, &pgproto3.Bind{Parameters: values}, &pgproto3.Describe{ObjectType: 'P'}}
 }
 
-// flush has no answer of its own, so a statement that does not exist is closed before it.
-var flush = []pgproto3.FrontendMessage{&pgproto3.Close{ObjectType: 'S', Name: "lockstep flush"}, &pgproto3.Flush{}}
+// flush has no answer of its own, so a portal that does not exist is closed before it.
+var flush = []pgproto3.FrontendMessage{&pgproto3.Close{ObjectType: 'P', Name: "lockstep flush"}, &pgproto3.Flush{}}
 
 // Bind begins a query in pieces, which Execute and Sync go on with. A SELECT takes its snapshot here.
 // If flushes, Flushed or an error follows.

@@ -31,7 +31,6 @@ const (
 	moneyOID = 790
 )
 
-// The server ignores noCopyIn unless the statement is COPY FROM STDIN, which would swallow a Sync.
 var noCopyIn = &pgproto3.CopyFail{Message: "Lockstep has no standard input; use INSERT"}
 
 // reader turns a backend's messages into whole results.
@@ -142,6 +141,8 @@ func (r *reader) beginCopy(isInward bool) {
 	case r.isVerbatim:
 		r.post(CopyBegins{isInward})
 	case isInward && r.conn.sendsRows.Load():
+	case isInward && r.conn.isExtended.Load():
+		r.conn.write(noCopyIn, &pgproto3.Sync{}) // the COPY has swallowed the first Sync
 	case isInward:
 		r.conn.write(noCopyIn)
 	default:

@@ -33,6 +33,9 @@ type relay struct {
 	plan
 	// isDivided is true while the owner sends the request in pieces, and holdsTail while its COPY runs.
 	isDivided, holdsTail bool
+	// openCopies counts those of the request that the server has begun, less those that the client has ended.
+	openCopies int
+	hasLeft    bool
 	// awaited are the messages that have been sent and not yet answered.
 	awaited []outgoing
 	// written is closed once all that was sent is in the socket.
@@ -67,27 +70,40 @@ func (c *Conn) Load(request *Request) {
 func (c *Conn) SendCopyData(raw []byte) {
 	c.whileLinked(func() {
 		c.relay.mu.Lock()
-		written := c.relay.written
+		written, hasFailed := c.relay.written, c.relay.current.HasFailed
+		if raw[0] != copyDataMessage {
+			c.relay.openCopies--
+		}
 		c.relay.mu.Unlock()
-		<-written
-		_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
+		// PostgreSQL ignores the rest of a COPY that has failed, but PgBouncer would await an answer.
+		if <-written; !hasFailed {
+			_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
+		}
 	})
 }
 
 // HasLostPeer reports whether PostgreSQL would by now have failed to write to the client, and ended the backend.
 func (c *Conn) HasLostPeer() bool { return c.relay.hasLostPeer.Load() }
 
-// EndCopy fails a COPY FROM STDIN whose client has gone. The server ignores it at any other time.
+// EndCopy fails a COPY FROM STDIN whose client has gone, now or when it begins.
 func (c *Conn) EndCopy() {
-	c.SendCopyData(ours(&pgproto3.CopyFail{Message: "the client has gone"}).Raw)
+	c.relay.mu.Lock()
+	c.relay.hasLeft = true
+	isOpen := c.relay.openCopies > 0
+	c.relay.mu.Unlock()
+	if isOpen {
+		c.SendCopyData(copyAbandoned)
+	}
 }
+
+var copyAbandoned = ours(&pgproto3.CopyFail{Message: "the client has gone"}).Raw
 
 // begin takes the request that is loaded. With none, it is a ping.
 func (r *relay) begin(isDivided bool) {
 	if r.loaded == nil {
 		r.loaded = &Request{IsImplicit: r.current.IsImplicit}
 	}
-	r.current, r.loaded = r.loaded, nil
+	r.current, r.loaded, r.openCopies = r.loaded, nil, 0
 	r.plan, r.isDivided = planOf(r.current, isDivided), isDivided
 }
 
@@ -155,7 +171,6 @@ func (r *relay) ending() []outgoing {
 	return append(tail, ours(&pgproto3.Sync{}))
 }
 
-// send never blocks, since a backend that waits for a lock reads nothing.
 func (r *relay) send(messages []outgoing) {
 	var data []byte
 	for _, message := range messages {
@@ -163,6 +178,11 @@ func (r *relay) send(messages []outgoing) {
 			r.awaited = append(r.awaited, message)
 		}
 	}
+	r.write(data)
+}
+
+// write never blocks, since a backend that waits for a lock reads nothing.
+func (r *relay) write(data []byte) {
 	select {
 	case <-r.written:
 		if len(data) <= maxDirectWrite {
@@ -199,6 +219,10 @@ func (r *relay) match(answer pgproto3.BackendMessage) (to outgoing, request *Req
 		}
 	case *pgproto3.CopyInResponse:
 		r.current.HasCopiedIn = true
+		if r.openCopies++; r.hasLeft && r.openCopies > 0 {
+			r.openCopies--
+			r.write(copyAbandoned)
+		}
 	case *pgproto3.ParameterDescription:
 		to.ParameterTypes = slices.Clone(m.ParameterOIDs)
 	case *pgproto3.RowDescription, *pgproto3.CommandComplete, *pgproto3.EmptyQueryResponse:

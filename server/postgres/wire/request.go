@@ -44,6 +44,7 @@ const (
 	SyncMessage     = 'S'
 	QueryMessage    = 'Q'
 	FunctionMessage = 'F'
+	copyDataMessage = 'd'
 )
 
 // Type is the message's first byte.
