@@ -120,19 +120,23 @@ func TestAnOwnClientGoesThroughThePooler(t *testing.T) {
 
 func TestThePoolerAndTheStandbyAreUnderAVisitorsLimits(t *testing.T) {
 	limits := sandbox.VisitorLimits
-	limits.RunningTime = time.Second
+	limits.RunningTime = 3 * time.Second
+	address, _ := listenWith(t, Options{Contents: plain(tourOnly()), Pool: visitorsPool(t, limits, 0), RoomFolder: t.TempDir()})
+	c := connect(t, address, "").load(clusterText(withPooler, withStandby))
+	for _, session := range []string{"A", "S"} {
+		c.expect(c.send(session, "SELECT repeat('x', 900000000)").last("error")["code"], "53200")
+		c.expect(c.send(session, "SELECT pg_sleep(600)").last("error")["code"], "57014")
+	}
+}
+
+func TestAStandbyThatFillsItsDiskOrDiesCostsOnlyItsRun(t *testing.T) {
+	limits := sandbox.VisitorLimits
+	limits.DiskMiB = 20
 	pool := visitorsPool(t, limits, 0)
 	address, _ := listenWith(t, Options{Contents: plain(tourOnly()), Pool: pool, RoomFolder: t.TempDir()})
 	besideANeighbour(t, address, func(c *client) {
-		c.load(clusterText(withPooler, withStandby))
-		for _, session := range []string{"A", "S"} {
-			c.expect(c.send(session, "SELECT repeat('x', 900000000)").last("error")["code"], "53200")
-			c.expect(c.send(session, "SELECT pg_sleep(600)").last("error")["code"], "57014")
-		}
-		c.send("S", `\promote`)
-		c.op(frame{"op": "send", "session": "S", "sql": strings.Repeat(
-			"DO $$ BEGIN EXECUTE format('CREATE UNLOGGED TABLE %I AS SELECT repeat(''x'', 1000) FROM generate_series(1, 10000)', random()); END $$;", 200)})
-		c.expect(strings.Contains(c.until("refused").last("refused").text("message"), "MiB of disk"), "true")
+		c.load(clusterText(withStandby)).send("S", `\promote`)
+		c.endsWith("S", "CREATE UNLOGGED TABLE big AS SELECT repeat('x', 1000) FROM generate_series(1, 20000); SELECT pg_sleep(600)", "20 MiB of disk")
 
 		c = connect(t, address, "").load(clusterText(withStandby))
 		succeed(0, syscall.Kill(parentOf(pidOf(c.send("S", "SELECT 1"))), syscall.SIGKILL))

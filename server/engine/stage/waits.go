@@ -104,7 +104,7 @@ func (s *Stage) findWaits(ctx context.Context) (sight, error) {
 		return view, err
 	}
 	if isAtRest, err := s.isPoolerAtRest(ctx, seen); !isAtRest {
-		s.poll.due = time.Now().Add(promptPoll)
+		s.poll.due = time.Now().Add(min(promptPoll+time.Since(s.restlessSince)/10, slowestPoll))
 		return sight{}, err
 	}
 	for _, session := range busy {

@@ -21,8 +21,9 @@ max_wal_senders = 2
 wal_sender_timeout = 0
 wal_receiver_timeout = 0
 `
-	// A commit waits for the standby only if its session asks for that.
+	// A commit waits for the standby only if its session asks for that. A checkpoint would change what nextval logs.
 	primarySettings = replicationSettings + `
+checkpoint_timeout = 1d
 wal_keep_size = 1GB
 synchronous_commit = local
 synchronous_standby_names = '*'
