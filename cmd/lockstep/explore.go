@@ -92,7 +92,7 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 	options.Superuser, options.KeepsUsed = c.Superuser, true
 	return withPool(ctx, options, func(pool *sandbox.Pool) error {
 		if first := entry.File.Scenarios[0]; !c.JSON && first.ExampleNeedsFrontMatter() {
-			fmt.Print(first.ExampleFrontMatter())
+			fmt.Print(first.FrontMatter())
 		}
 		var verdict error
 		for _, s := range entry.File.Scenarios {

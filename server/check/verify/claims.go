@@ -86,7 +86,7 @@ func (v Verifier) checkClaims(ctx context.Context, s *scenario.Scenario, lead st
 
 func failureWith(s *scenario.Scenario, example string, line int, message string) error {
 	if example != "" && s.ExampleNeedsFrontMatter() {
-		example = s.ExampleFrontMatter() + example
+		example = s.FrontMatter() + example
 	}
 	return &Failure{Line: line, Message: message, Detail: strings.TrimSpace(example)}
 }
@@ -105,11 +105,11 @@ func (v Verifier) Example(ctx context.Context, s *scenario.Scenario, report *exp
 }
 
 func (v Verifier) fillOrder(ctx context.Context, s *scenario.Scenario, draft string) (string, error) {
-	filled, err := v.Fill(ctx, []byte(s.ExampleFrontMatter()+draft))
+	filled, err := v.Fill(ctx, []byte(s.FrontMatter()+draft))
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return "A second run of this order went otherwise (" + failure.Message + "), so here are its steps alone.\n\n" + draft, nil
 	}
-	return strings.TrimPrefix(string(filled), s.ExampleFrontMatter()), err
+	return strings.TrimPrefix(string(filled), s.FrontMatter()), err
 }
 
 func isLost(claim *explore.ClaimReport) bool {

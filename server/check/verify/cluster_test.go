@@ -70,6 +70,9 @@ func TestAClaimIsJudgedWithThePoolerAndTheStandby(t *testing.T) {
 		"one key for two": {
 			pooled + steps("A> SELECT pg_try_advisory_lock(1);\nB> SELECT pg_try_advisory_lock(1);") + claim("never", "A gets t and B gets t"), "does not hold",
 		},
+		"a key that a claim cannot have": {
+			pooled + steps("A> SELECT pg_advisory_lock(1);") + claim("always", "SELECT pg_try_advisory_lock(1)"), " f\n",
+		},
 		"a lock that no client has": {pooled + steps("A> SELECT pg_advisory_lock(1);\nA> \\quit") + claim("never", "a lock is left"), "does not hold"},
 		"a race inside a statement": {pooled + setup + steps("A"+insertOnce+"B"+insertOnce) + claim("always", "SELECT count(*) = 1 FROM t"), "does not hold"},
 		"a pool that only readers fill": {

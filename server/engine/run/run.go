@@ -157,6 +157,7 @@ func (r *Run) takeServer(ctx context.Context) (err error) {
 	options := r.Options.Options
 	options.Emit = func(event protocol.Frame) { r.emit(event) }
 	options.Pooler, options.Databases, options.Standby = r.Scenario.Pooler, r.Scenario.Databases, r.Scenario.Standby
+	options.Direct = scenario.ClaimSession
 	if r.stage, err = stage.New(ctx, r.box, options); err != nil {
 		return err
 	}

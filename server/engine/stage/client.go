@@ -15,13 +15,13 @@ import (
 
 // Dial opens a backend for a client. Nothing is heard of it until a session adopts it. Any goroutine may call it.
 func (s *Stage) Dial(ctx context.Context, settings map[string]string, peer wire.Peer) (*wire.Conn, map[string]string, error) {
-	config, err := s.configFor(s.box, sandbox.Database, "")
+	config, err := s.configFor(s.box, sandbox.Database, "", s.options.Pooler != nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	maps.Copy(config.RuntimeParams, settings)
 	conn, reported, err := wire.DialFor(ctx, config, s.inbox, peer)
-	if err == nil && s.isPooled(s.box) {
+	if err == nil && s.options.Pooler != nil {
 		conn.Pooled()
 	}
 	return conn, reported, err
@@ -29,7 +29,7 @@ func (s *Stage) Dial(ctx context.Context, settings map[string]string, peer wire.
 
 // Adopt gives a session that has no connection one from Dial.
 func (s *Session) Adopt(conn *wire.Conn) {
-	s.conn, s.hasDialed = conn, true
+	s.conn, s.hasDialed, s.isOnStandby = conn, true, false
 	s.noteLogin(sandbox.Database)
 	s.stage.Unsettle()
 }

@@ -3,15 +3,10 @@ package stage
 import (
 	"cmp"
 	"context"
-	"maps"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"lockstep/server/format/script"
 	"lockstep/server/postgres/observe"
-	"lockstep/server/postgres/pooler"
-	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/wire"
 	"lockstep/server/protocol"
 )
@@ -91,52 +86,6 @@ const (
 	// aside is what a client sends that is no step.
 	aside
 )
-
-// Connect opens a connection as the learner. The error is a *wire.Error if PostgreSQL turned it down.
-func (s *Session) Connect(ctx context.Context, database, application string) error {
-	config, err := s.stage.configFor(s.box(), database, application)
-	if err != nil {
-		return err
-	}
-	config.User = cmp.Or(s.Role, config.User)
-	s.hasDialed = true
-	if s.conn, err = wire.Dial(ctx, config, s.stage.inbox, s.stage.options.IsVerbatim); err != nil {
-		return err
-	}
-	if s.stage.isPooled(s.box()) {
-		s.conn.Pooled()
-	}
-	s.noteLogin(database)
-	return nil
-}
-
-func (s *Session) noteLogin(database string) {
-	if s.Database, s.transaction = database, 'I'; s.HasBackend() {
-		s.stage.names[s.PID()] = s.Name
-	}
-}
-
-func (s *Stage) isPooled(box *sandbox.Sandbox) bool { return box == s.box && s.options.Pooler != nil }
-
-func (s *Stage) configFor(box *sandbox.Sandbox, database, application string) (*pgconn.Config, error) {
-	config, err := box.SessionConfig(database, application)
-	switch {
-	case err != nil:
-	case s.isPooled(box):
-		config.Port = pooler.Port
-	default:
-		maps.Copy(config.RuntimeParams, s.settings())
-	}
-	return config, err
-}
-
-// settings are those that each session's backend starts with.
-func (s *Stage) settings() map[string]string {
-	if s.options.Isolation == "" {
-		return nil
-	}
-	return map[string]string{"default_transaction_isolation": s.options.Isolation}
-}
 
 // Query sends SQL, with parameters unless they are nil. The session is connected, and has no request open.
 func (s *Session) Query(ctx context.Context, sql string, parameters []string) error {

@@ -44,6 +44,8 @@ type Options struct {
 	Databases []string
 	// Standby are the sessions that connect to the sandbox's standby.
 	Standby []string
+	// Direct is a session that goes round the pooler, and to the standby once that is promoted.
+	Direct string
 }
 
 // Stage belongs to one goroutine. That goroutine begins a turn, and then calls Advance whenever News fires.
@@ -123,7 +125,7 @@ func (s *Stage) Close() {
 
 // Add makes a session, which has no connection yet.
 func (s *Stage) Add(name string, lane Lane) *Session {
-	session := &Session{Name: name, Database: sandbox.Database, stage: s, lane: lane, isOnStandby: slices.Contains(s.options.Standby, name)}
+	session := &Session{Name: name, Database: sandbox.Database, stage: s, lane: lane}
 	s.sessions = append(s.sessions, session)
 	return session
 }

@@ -94,17 +94,8 @@ func (f *frontMatter) checkPooledNames(line int) *Error {
 	return nil
 }
 
-// ClaimSession asks a claim's query at the end of an example.
+// ClaimSession asks a claim's query at the end of an example, and so connects as claims do.
 const ClaimSession = "Claim"
-
-// ExampleFrontMatter is for an order that is written as a scenario. Its claim is asked where a search asks it.
-func (s *Scenario) ExampleFrontMatter() string {
-	example := *s
-	if slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Has(script.Promote) }) && !slices.Contains(s.Standby, ClaimSession) {
-		example.Standby = append(slices.Clone(s.Standby), ClaimSession)
-	}
-	return example.FrontMatter()
-}
 
 // ExampleNeedsFrontMatter is false if an order would run the same without.
 func (s *Scenario) ExampleNeedsFrontMatter() bool {

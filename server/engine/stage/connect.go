@@ -1,0 +1,63 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"lockstep/server/postgres/pooler"
+	"lockstep/server/postgres/sandbox"
+	"lockstep/server/postgres/wire"
+	"lockstep/server/protocol"
+)
+
+// Connect opens a connection as the learner. The error is a *wire.Error if PostgreSQL turned it down.
+func (s *Session) Connect(ctx context.Context, database, application string) error {
+	options := s.stage.options
+	isDirect := s.Name == options.Direct
+	s.isOnStandby = slices.Contains(options.Standby, s.Name) || isDirect && s.stage.Replication() == protocol.Promoted
+	isPooled := options.Pooler != nil && !s.isOnStandby && !isDirect
+	config, err := s.stage.configFor(s.box(), database, application, isPooled)
+	if err != nil {
+		return err
+	}
+	config.User = cmp.Or(s.Role, config.User)
+	s.hasDialed = true
+	if s.conn, err = wire.Dial(ctx, config, s.stage.inbox, options.IsVerbatim); err != nil {
+		return err
+	}
+	if isPooled {
+		s.conn.Pooled()
+	}
+	s.noteLogin(database)
+	return nil
+}
+
+func (s *Session) noteLogin(database string) {
+	if s.Database, s.transaction = database, 'I'; s.HasBackend() {
+		s.stage.names[s.PID()] = s.Name
+	}
+}
+
+func (s *Stage) configFor(box *sandbox.Sandbox, database, application string, isPooled bool) (*pgconn.Config, error) {
+	config, err := box.SessionConfig(database, application)
+	switch {
+	case err != nil:
+	case isPooled:
+		config.Port = pooler.Port
+	default:
+		maps.Copy(config.RuntimeParams, s.settings())
+	}
+	return config, err
+}
+
+// settings are those that each session's backend starts with.
+func (s *Stage) settings() map[string]string {
+	if s.options.Isolation == "" {
+		return nil
+	}
+	return map[string]string{"default_transaction_isolation": s.options.Isolation}
+}
