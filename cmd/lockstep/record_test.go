@@ -93,3 +93,11 @@ func TestCtrlCEndsARecordedProgramAndKeepsWhatItDid(t *testing.T) {
 	w.interrupt(2, recordArgs(psql+" -c 'SELECT 1'; sleep 300 & echo $$ $! > pids; wait")...)
 	expectText(t, w.read("out.md"), "psql> SELECT 1;")
 }
+
+func TestRecordLeavesOutASavepointOnlyIfItHeldNothingButChatter(t *testing.T) {
+	file := withCounter(t).record(psql+" -c BEGIN -c 'SAVEPOINT asks' -c 'SHOW TIME ZONE' -c 'RELEASE asks' -c ROLLBACK"+
+		" -c BEGIN -c 'SAVEPOINT works' -c 'SHOW TIME ZONE' -c 'UPDATE counter SET n = 1' -c 'RELEASE works'"+
+		" -c 'SAVEPOINT outer_one' -c 'SAVEPOINT inner_one' -c 'SHOW TIME ZONE' -c 'RELEASE outer_one' -c COMMIT", 0)
+	expectText(t, file, "7 statements that the driver sent for itself", "> SAVEPOINT works;", "> RELEASE works;",
+		"> SAVEPOINT outer_one;", "> SAVEPOINT inner_one;", "> RELEASE outer_one;", "> COMMIT;")
+}

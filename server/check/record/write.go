@@ -56,21 +56,21 @@ func (j Job) Write(ctx context.Context, recording *Recording, title string) (str
 // foldChatter leaves a draft that has nothing else as it is.
 func foldChatter(draft *run.Draft) (count int) {
 	isFolded := make([]bool, len(draft.Steps))
-	// opened is where each session began a transaction that has held only chatter so far.
-	opened := map[string]int{}
+	// opened has the steps at which each session began a transaction or a savepoint that has held only chatter so far.
+	opened := map[string][]int{}
 	for i, step := range draft.Steps {
-		words := script.WordsOf(step.Text).Outer()
-		begin, isEmpty := opened[step.Session]
+		words, begins := script.WordsOf(step.Text).Outer(), opened[step.Session]
+		last := len(begins) - 1
 		switch {
 		case step.IsEventful():
 			delete(opened, step.Session)
 		case isChatter(step.Text, words):
 			isFolded[i] = true
-		case words.Are("begin ;"):
-			opened[step.Session] = i
-		case isEmpty && words.Are("commit ;", "rollback ;") && slices.Contains(isFolded[begin:i], true):
-			isFolded[begin], isFolded[i] = true, true
-			fallthrough
+		case words.Are("begin ;", "savepoint * ;"):
+			opened[step.Session] = append(begins, i)
+		case last >= 0 && closes(step.Text, draft.Steps[begins[last]].Text) && slices.Contains(isFolded[begins[last]:i], true):
+			isFolded[begins[last]], isFolded[i] = true, true
+			opened[step.Session] = begins[:last]
 		default:
 			delete(opened, step.Session)
 		}
@@ -79,6 +79,14 @@ func foldChatter(draft *run.Draft) (count int) {
 		return 0
 	}
 	return draft.LeaveOut(func(i int) bool { return isFolded[i] })
+}
+
+// closes reports whether a statement ends just what a BEGIN or a SAVEPOINT began.
+func closes(sql, begin string) bool {
+	if name, isSavepoint := strings.CutPrefix(begin, "SAVEPOINT "); isSavepoint {
+		return sql == "RELEASE "+name
+	}
+	return script.WordsOf(begin).Are("begin ;") && script.WordsOf(sql).Are("commit ;", "rollback ;")
 }
 
 // isChatter reports whether a statement only asks about the server or its types, or sets what is so already.
@@ -92,7 +100,7 @@ func isChatter(sql string, words script.Words) bool {
 var questions = []string{
 	"select version ( ) ;", "select pg_catalog . version ( ) ;", "select current_schema ( ) ;", "select current_schema ;",
 	"show server_version* ;", "show standard_conforming_strings ;", "show max_identifier_length ;", "show search_path ;",
-	"show transaction isolation level ;", "show transaction_read_only ;", "deallocate all ;",
+	"show transaction isolation level ;", "show transaction_read_only ;", "show time zone ;", "deallocate all ;",
 }
 
 // readsOnlyTypes finds a query of the catalogs that describe types and partitions, which names no table of the user's.
