@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"go/format"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,8 +50,8 @@ func newDatabase(t *testing.T) *database {
 	t.Cleanup(cancel)
 	config := must(box.SessionConfig(sandbox.Database, "test"))
 	d := &database{t: t, ctx: ctx, waitBegan: make(chan struct{}, 1)}
-	d.url = fmt.Sprintf("host='%s' user=%s dbname=%s", config.Host, config.User, config.Database)
-	d.Pool = must(pgxpool.New(ctx, d.url+" pool_max_conns=8"))
+	d.url = fmt.Sprintf("postgres://%s@/%s?host=%s", config.User, config.Database, url.QueryEscape(config.Host))
+	d.Pool = must(pgxpool.New(ctx, d.url+"&pool_max_conns=8"))
 	t.Cleanup(d.Close)
 	box.OnCheck(func() {
 		select {
@@ -88,30 +89,54 @@ func (d *database) awaitWaiters(want int) {
 	}
 }
 
-// program is the one on a page, compiled, with a database that has the page's tables.
+// program is the one on a page, ready to run, with a database that has the page's tables.
 type program struct {
 	*database
-	binary  string
+	command []string
 	printed chan string
 	running sync.WaitGroup
 }
 
-func newProgram(t *testing.T, name string) *program {
+// languages check a page's source, and give the command that runs it. Each has the name of its fence.
+var languages = map[string]func(t *testing.T, source string) []string{
+	"go": func(t *testing.T, source string) []string {
+		if string(must(format.Source([]byte(source)))) != source {
+			t.Error("the program is not as gofmt would write it")
+		}
+		file := save(t, "main.go", source)
+		binary := filepath.Join(filepath.Dir(file), "program")
+		// Built from this folder, it gets the pgx of this module.
+		mustRun(t, "go", "build", "-o", binary, file)
+		return []string{binary}
+	},
+}
+
+func save(t *testing.T, name, source string) (file string) {
 	t.Helper()
-	page, folder := read(root+"content/reference/"+name), t.TempDir()
-	source := blocks(page, "go")[0]
-	if string(must(format.Source([]byte(source)))) != source {
-		t.Error("the program is not as gofmt would write it")
-	}
-	file, binary := filepath.Join(folder, "main.go"), filepath.Join(folder, "program")
+	file = filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	// Built from this folder, it gets the pgx of this module.
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, file).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	return file
+}
+
+func mustRun(t *testing.T, command string, args ...string) {
+	t.Helper()
+	if output, err := exec.CommandContext(t.Context(), command, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
 	}
-	p := &program{database: newDatabase(t), binary: binary, printed: make(chan string, copies)}
+}
+
+func inEachLanguage(t *testing.T, name string, test func(*testing.T, *program)) {
+	page := read(root + "content/reference/" + name)
+	for language, prepare := range languages {
+		t.Run(language, func(t *testing.T) { test(t, newProgram(t, page, prepare(t, blocks(page, language)[0]))) })
+	}
+}
+
+func newProgram(t *testing.T, page string, command []string) *program {
+	t.Helper()
+	p := &program{database: newDatabase(t), command: command, printed: make(chan string, copies)}
 	t.Cleanup(p.running.Wait)
 	must(p.Exec(p.ctx, blocks(page, "sql")[0]))
 	// The programs must not depend on the server's default level.
@@ -122,7 +147,7 @@ func newProgram(t *testing.T, name string) *program {
 func (p *program) start(n int) {
 	for range n {
 		p.running.Go(func() {
-			cmd := exec.CommandContext(p.ctx, p.binary)
+			cmd := exec.CommandContext(p.ctx, p.command[0], p.command[1:]...)
 			cmd.Env = []string{"DATABASE_URL=" + p.url}
 			output, err := cmd.CombinedOutput()
 			if err != nil {
@@ -147,14 +172,20 @@ func (p *program) failOnce(table string) {
 	p.t.Helper()
 	must(p.Exec(p.ctx, "ALTER TABLE "+table+" ADD CONSTRAINT refuse CHECK (false)"))
 	p.start(1)
-	if printed := <-p.printed; !strings.HasPrefix(printed, "failed: ") || !strings.Contains(printed, "23514") {
+	if printed := <-p.printed; !strings.HasPrefix(printed, "failed: ") || !strings.Contains(printed, `violates check constraint "refuse"`) {
 		p.t.Fatalf("a copy whose insert was refused printed %q", printed)
 	}
 	must(p.Exec(p.ctx, "ALTER TABLE "+table+" DROP CONSTRAINT refuse"))
 }
 
 func TestTheJobGuardBuildsOneReport(t *testing.T) {
-	p := newProgram(t, "job-guard-in-go.md")
+	inEachLanguage(t, "job-guard-in-go.md", testJobGuard)
+}
+
+func testJobGuard(t *testing.T, p *program) {
+	// A copy that fails must leave the key and the report to the others.
+	p.failOnce("report")
+
 	// The copy that gets the key is held up at its insert until all the others have ended.
 	gate := p.hold("LOCK report IN SHARE MODE")
 	p.start(copies)
@@ -173,7 +204,10 @@ func TestTheJobGuardBuildsOneReport(t *testing.T) {
 }
 
 func TestTheConditionalUpdateQueuesOneMessage(t *testing.T) {
-	p := newProgram(t, "conditional-update-in-go.md")
+	inEachLanguage(t, "conditional-update-in-go.md", testConditionalUpdate)
+}
+
+func testConditionalUpdate(t *testing.T, p *program) {
 	// A copy that cannot queue the message must leave the job to the others.
 	p.failOnce("outbox")
 

@@ -63,6 +63,18 @@ var languages = map[string]language{
 	// SQL's keywords are the words that the author wrote in capitals.
 	"sql": {regexp.MustCompile(`(--.*|(?s:/\*.*?\*/))|'[^']*'|"[^"]*"|(\w+)`), regexp.MustCompile(`^[A-Z][A-Z_]+$`).MatchString},
 	"go":  {regexp.MustCompile(`(//.*|(?s:/\*.*?\*/))|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|(\w+)`), token.IsKeyword},
+	"python": {
+		regexp.MustCompile(`(#.*)|(?s:""".*?""")|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|(\w+)`),
+		oneOf("and as async await class def elif else except finally for from if import in is not or raise return try while with"),
+	},
+	"js": {
+		regexp.MustCompile(`(//.*|(?s:/\*.*?\*/))|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|` + "`[^`]*`" + `|(\w+)`),
+		oneOf("async await catch class const else export finally for from function if import let new of return throw try while"),
+	},
+}
+
+func oneOf(words string) func(word string) bool {
+	return regexp.MustCompile("^(" + strings.ReplaceAll(words, " ", "|") + ")$").MatchString
 }
 
 // Highlight gives HTML that shows code as the lesson screen does: keywords bold, comments italic.
