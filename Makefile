@@ -4,10 +4,11 @@ GENERATED = 'web/*_templ.go' static web/src/generated
 PYTHON_TOOLS = .tools/python/bin
 # JavaScript and Python outside web/.
 PROGRAMS = $(wildcard drivers examples)
+LIBRARY_TOOLS = .tools/libraries/bin
 
-.PHONY: test test-browsers test-drivers check generate fresh lint
+.PHONY: test test-browsers test-drivers test-libraries record-libraries libraries lint-libraries check generate fresh lint
 
-# Every test but those of test-browsers and test-drivers, against real PostgreSQL and real Chromium.
+# Every test but those of the three targets below, against real PostgreSQL and real Chromium.
 test: web/node_modules
 	go test -race -p 1 -timeout 40m ./...
 	cd web && npm run test:unit
@@ -20,9 +21,22 @@ test-browsers: web/node_modules
 	cd web && npm run test:browsers
 
 # Real clients and the example workers, through the proxy of the real binary.
-test-drivers: drivers/node_modules $(PYTHON_TOOLS)/python
+test-drivers: web/node_modules drivers/node_modules $(PYTHON_TOOLS)/python
 	@.ci/system-packages drivers
 	go test -tags drivers -count=1 -timeout 20m ./drivers
+	go test -tags drivers -count=1 -run 'JobGuard|ConditionalUpdate' ./server/check/reference
+
+# Real libraries still send what their scenarios show, and fare behind PgBouncer as their pages say.
+test-libraries: libraries
+	go test -tags drivers,libraries -count=1 -run Library ./drivers
+
+# Writes examples/libraries/*/recording.md again.
+record-libraries: libraries
+	go test -tags drivers,libraries -count=1 -run LibrarySends ./drivers -update
+
+libraries: examples/libraries/node_modules $(LIBRARY_TOOLS)/python
+	@.ci/system-packages libraries
+	go build -C examples/libraries -buildvcs=false -o '$(CURDIR)/$(LIBRARY_TOOLS)/' ./...
 
 # The quick tier: each layer at its own seam, with real PostgreSQL and no browser.
 SEAMS = ./server/format/... ./server/postgres/... ./server/engine/... ./server/site/... ./server/live ./server/room \
@@ -49,7 +63,13 @@ lint: web/node_modules $(PYTHON_TOOLS)/python
 	cd web && npx biome check --error-on-warnings --config-path biome.json $(PROGRAMS:%=../%)
 	$(PYTHON_TOOLS)/ruff check --config drivers/ruff.toml $(PROGRAMS)
 	$(PYTHON_TOOLS)/ruff format --check --config drivers/ruff.toml $(PROGRAMS)
-	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy $$(find $(PROGRAMS) -name node_modules -prune -o -name '*.py' -print)
+	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy $$(find $(PROGRAMS) \( -name node_modules -o -name libraries \) -prune -o -name '*.py' -print)
+
+# What can only be checked with the libraries installed.
+lint-libraries: libraries $(PYTHON_TOOLS)/python
+	cd examples/libraries && $(GOLANGCI_LINT) run
+	$(PYTHON_TOOLS)/mypy --strict --cache-dir .tools/mypy-libraries --python-executable $(LIBRARY_TOOLS)/python examples/libraries/*/*.py
+	rubocop --cache false --format quiet examples/libraries/active-record
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -79,11 +99,18 @@ drivers/node_modules: drivers/package-lock.json | system-packages
 	mkdir -p examples && ln -sfn ../drivers/node_modules examples/node_modules
 	touch $@
 
+# Its own Node.js runs npm, since pg-boss needs a newer one than the rest.
+examples/libraries/node_modules: examples/libraries/package-lock.json $(LIBRARY_TOOLS)/python
+	cd examples/libraries && PATH='$(CURDIR)/$(LIBRARY_TOOLS)':"$$PATH" npm ci
+	touch $@
+
 # From conda-forge, whose psycopg has a libpq that speaks protocol 3.2.
 $(PYTHON_TOOLS)/python: drivers/python-packages.txt
+$(LIBRARY_TOOLS)/python: examples/libraries/conda-packages.txt
+$(PYTHON_TOOLS)/python $(LIBRARY_TOOLS)/python:
 	@command -v micromamba >/dev/null || { echo 'Python and its linters are installed with micromamba, which is not on PATH.'; exit 1; }
-	rm -rf .tools/python
-	micromamba create --yes --quiet --prefix '$(CURDIR)/.tools/python' --channel conda-forge $$(cat $<)
+	rm -rf $(@:/bin/python=)
+	micromamba create --yes --quiet --prefix '$(CURDIR)/$(@:/bin/python=)' --channel conda-forge $$(cat $^)
 	touch $@
 
 .PHONY: system-packages

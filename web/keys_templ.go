@@ -9,10 +9,16 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "lockstep/server/site/course"
+import (
+	"context"
+	"strings"
+
+	"lockstep/server/site/course"
+	"lockstep/server/site/lesson"
+)
 
 // Keys converts between an advisory key and its columns in pg_locks.
-func Keys() templ.Component {
+func Keys(c *course.Course) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -57,6 +63,10 @@ func Keys() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = templ.JSONScript("library-pages", libraryPages(ctx, c)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			return nil
 		})
 		templ_7745c5c3_Err = Page("Key converter", "keys").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
@@ -65,6 +75,17 @@ func Keys() templ.Component {
 		}
 		return nil
 	})
+}
+
+// libraryPages are the course's pages about libraries, by name.
+func libraryPages(ctx context.Context, c *course.Course) map[string]lesson.Link {
+	links := map[string]lesson.Link{}
+	for _, page := range c.Pages {
+		if name, isLibrary := strings.CutPrefix(page.ID, "reference/libraries/"); isLibrary {
+			links[name] = lesson.Link{Title: page.Title, URL: string(to(ctx, page.Path()))}
+		}
+	}
+	return links
 }
 
 const everyKeySQL = `SELECT pid, mode, granted,

@@ -37,7 +37,7 @@ func buildSite(ctx context.Context, c *course.Course, runs []Run) (Files, error)
 	if c.Home == nil {
 		s.addPage("/", "the index", nil, fixed(web.Index(lesson.Contents(c.Library))))
 	} else {
-		s.addPage("/keys", "the key converter", nil, fixed(web.Keys()))
+		s.addPage("/keys", "the key converter", nil, fixed(web.Keys(c)))
 		s.addPage("/", "the home page", nil, func(links urls.Builder) templ.Component { return web.Home(c, featured(c, runs, links)) })
 	}
 	for _, p := range c.Pages {

@@ -54,6 +54,10 @@ func (s *Server) serveHome(w http.ResponseWriter, r *http.Request) {
 	s.render(w, r, http.StatusOK, view, web.Home(c, featured))
 }
 
+func (s *Server) serveKeys(w http.ResponseWriter, r *http.Request) {
+	s.render(w, r, http.StatusOK, web.View{}, web.Keys(s.snapshot.Load().Course))
+}
+
 func (s *Server) serveCoursePage(w http.ResponseWriter, r *http.Request) {
 	files, id := s.snapshot.Load(), strings.TrimSuffix(r.PathValue("id"), "/")
 	page := files.Course.Find(id)

@@ -30,7 +30,7 @@ func (s *Server) routes() http.Handler {
 	page("GET /{$}", s.serveHome)
 	page("GET /learn/{id...}", s.serveCoursePage)
 	page("GET /search", s.serveSearch)
-	page("GET /keys", s.fixed(web.Keys()))
+	page("GET /keys", s.serveKeys)
 	page("GET /s/{id...}", s.serveScenario(web.Lesson, true))
 	page("GET /transcript/{id...}", s.serveScenario(web.Transcript, true))
 	page("GET /embed/{id...}", s.serveScenario(web.Framed, false))

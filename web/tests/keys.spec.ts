@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { pgBossKeys } from "../src/keys/known";
 import { expect, test } from "./harness";
 
 const names = ["classid", "objid", "objsubid"];
@@ -62,5 +63,38 @@ test("what is no key is refused with the range, and stays as typed", async ({ pa
     await expect(page.getByRole("status")).toContainText(refusal);
     await expect(page.getByLabel(field)).toHaveValue(typed);
     await expect(page.locator("#this-key")).toBeHidden();
+  }
+});
+
+test("a library's key is named from either side, and leads to its page", async ({ page }) => {
+  await page.goto("/keys");
+  const known = page.locator("#known");
+  await expect(known).toContainText("no key that the converter knows");
+
+  await keyField(page).fill("5259927904357727265");
+  await expect(known).toContainText("has the shape of Active Record's");
+  await page.getByLabel("Database name").fill("café");
+  await expect(known).toContainText("in a database called “café”");
+  await keyField(page).fill("no key");
+  await expect(known).toBeEmpty();
+
+  for (const [at, typed] of ["0", "4097083626", "1"].entries()) await page.getByLabel(names[at] ?? "").fill(typed);
+  await expect(known).toContainText("goose takes this key");
+  await known.getByRole("link").click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("goose's lock");
+});
+
+test("pg-boss's listed keys are those that PostgreSQL works out", async ({ learner, context }) => {
+  const page = await context.newPage();
+  await page.goto("/keys");
+  await learner.open("/s/lock");
+  for (const [, database, task] of pgBossKeys) {
+    const text = `${database}.pgboss.pgboss${task === "creating a queue" ? "create-queue" : ""}`;
+    await learner.run("A", `SELECT ('x' || encode(sha224('${text}'), 'hex'))::bit(64)::bigint`);
+    await keyField(page).fill(await learner.rows.last().getByRole("cell").innerText());
+    await expect(page.locator("#known")).toContainText(
+      `for ${task}, with the default schema in a database called “${database}”`,
+    );
+    await expect(page.locator("#known a")).toHaveText("pg-boss's locks");
   }
 });

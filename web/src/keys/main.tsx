@@ -3,6 +3,7 @@ import { addCopyButtons } from "../course/copy";
 import { Sql } from "../stage/Sql";
 import { takeOver } from "../ui/element";
 import { type Columns, columnsOf, keyOf, parseColumns, parseKey, queryFor, Refusal } from "./convert";
+import { Libraries } from "./Libraries";
 
 type Fields = Record<"key" | keyof Columns, string>;
 
@@ -70,6 +71,7 @@ function Converter() {
             refusal
           )}
         </p>
+        <Libraries lockKey={columns && keyOf(columns)} />
       </div>
       <div class="prose reading" hidden={!columns}>
         <h2>Who holds this key, and who waits</h2>

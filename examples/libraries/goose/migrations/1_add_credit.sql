@@ -1,0 +1,2 @@
+-- +goose Up
+UPDATE account SET balance = balance + 10;
