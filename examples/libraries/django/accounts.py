@@ -2,9 +2,9 @@
 
 import os
 
-import django
-from django.conf import settings
-from django.db import models, transaction
+import django  # type: ignore[import-untyped]
+from django.conf import settings  # type: ignore[import-untyped]
+from django.db import models, transaction  # type: ignore[import-untyped]
 
 # libpq takes the rest from the PG* variables.
 database = {"ENGINE": "django.db.backends.postgresql", "NAME": os.environ["PGDATABASE"]}
