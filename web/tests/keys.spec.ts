@@ -66,8 +66,8 @@ test("what is no key is refused with the range, and stays as typed", async ({ pa
   }
 });
 
-test("a library's key is named from either side, and leads to its page", async ({ page }) => {
-  await page.goto("/keys");
+test("a library's key is named from either side, and leads to its page", async ({ page, course }) => {
+  await page.goto(`${course}/keys`);
   const known = page.locator("#known");
   await expect(known).toContainText("no key that the converter knows");
 
@@ -91,10 +91,10 @@ test("pg-boss's listed keys are those that PostgreSQL works out", async ({ learn
   for (const [, database, task] of pgBossKeys) {
     const text = `${database}.pgboss.pgboss${task === "creating a queue" ? "create-queue" : ""}`;
     await learner.run("A", `SELECT ('x' || encode(sha224('${text}'), 'hex'))::bit(64)::bigint`);
-    await keyField(page).fill(await learner.rows.last().getByRole("cell").innerText());
+    await keyField(page).fill(await learner.rows.last().locator("code").last().innerText());
     await expect(page.locator("#known")).toContainText(
       `for ${task}, with the default schema in a database called “${database}”`,
     );
-    await expect(page.locator("#known a")).toHaveText("pg-boss's locks");
+    await expect(page.locator("#known a"), "this folder has no page to link to").toHaveCount(0);
   }
 });
