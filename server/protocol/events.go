@@ -173,6 +173,9 @@ type Wait struct {
 // PreparedTransaction stands for a blocker or holder that has no process.
 const PreparedTransaction = "a prepared transaction"
 
+// SerializableTransaction stands for the blockers of a DEFERRABLE wait that PostgreSQL does not name.
+const SerializableTransaction = "a serializable transaction"
+
 // Waiting says that a statement is blocked, and that its deadlock check has found nothing.
 type Waiting struct {
 	Origin

@@ -87,7 +87,9 @@ func (r *tester) look(ctx context.Context) (sight, error) {
 	seen := sight{}
 	for _, c := range r.lanes {
 		if c.IsBusy() {
-			seen[c] = still[c.PID()]
+			activity := still[c.PID()]
+			activity.HidesBlockers = false // isolationtester does not see that wait
+			seen[c] = activity
 		}
 	}
 	for _, c := range r.sessions {

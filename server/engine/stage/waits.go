@@ -166,8 +166,9 @@ func (s *Stage) noteWait(ctx context.Context, session *Session, seen observe.Sig
 	if wasAtGate && session.place != nil {
 		session.endWait()
 	}
-	if activity.AwaitsPin && request.kind != quit {
-		request.wait, err = s.pinWait(ctx, session, seen)
+	// A wait whose blockers were named is over once they are not.
+	if (activity.AwaitsPin || activity.HidesBlockers && !request.activity.AwaitsSnapshot) && request.kind != quit {
+		request.wait, err = s.unnamedWait(ctx, session, seen)
 		return err
 	}
 	request.pin = pinWatch{}

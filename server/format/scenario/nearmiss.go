@@ -33,7 +33,7 @@ var (
 	outputInside = regexp.MustCompile(`^(?:(?:ERROR|FATAL|WARNING):|(?:INSERT \d+|UPDATE|DELETE|MERGE) \d+$|\(\d+ rows?\)$)`)
 	// ordinaryWord is unlike the name of a session that the file once had, such as C or T2.
 	ordinaryWord = regexp.MustCompile(`^\pL{3,}$|^an? `)
-	ourBlockers  = []string{protocol.PreparedTransaction, protocol.FreeServer, "another connection"}
+	ourBlockers  = []string{protocol.PreparedTransaction, protocol.SerializableTransaction, protocol.FreeServer, "another connection"}
 )
 
 // nearMiss says what is wrong with a comment that reads as an expectation, or a marker that reads as a comment.

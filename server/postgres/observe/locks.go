@@ -25,7 +25,10 @@ var shownLockQuery = "SELECT " +
 // DescribeWait puts a blocked backend's wait into words. It is nil if the table shows that the wait is over.
 func (o *Observer) DescribeWait(ctx context.Context, table *LockTable, activity Activity) *protocol.Wait {
 	wait := &protocol.Wait{Blockers: o.namesOf(activity.Blockers), Lock: safeSnapshot, Since: activity.Since}
-	if activity.AwaitsSnapshot {
+	if activity.HidesBlockers {
+		wait.Blockers = []string{protocol.SerializableTransaction}
+	}
+	if activity.AwaitsSnapshot || activity.HidesBlockers {
 		return wait
 	}
 	wanted := table.find(func(r lockRow) bool { return r.pid == activity.PID && !r.granted })

@@ -70,13 +70,16 @@ type Activity struct {
 	IsInjected bool
 	// IsAsleep is true in pg_sleep, and in a wait for a page that another has pinned. AwaitsPin is true only in that wait.
 	IsAsleep, AwaitsPin bool
+	// HidesBlockers is true in a DEFERRABLE wait with no Blockers. Either it has just ended, or PostgreSQL has looked
+	// at an earlier serializable transaction of the same backend, which it still keeps.
+	HidesBlockers bool
 	// AwaitsStandby is true in a synchronous commit.
 	AwaitsStandby bool
 }
 
 // IsStill reports whether the backend does nothing for now.
 func (a Activity) IsStill() bool {
-	return len(a.Blockers) > 0 || a.IsInjected || a.IsAsleep || a.AwaitsStandby
+	return len(a.Blockers) > 0 || a.IsInjected || a.IsAsleep || a.AwaitsStandby || a.HidesBlockers
 }
 
 // Equals reports whether two looks found the same.
@@ -126,7 +129,8 @@ const activitySQL = `
 SELECT p, locks || snapshot, snapshot <> '{}',
        CASE WHEN locks <> '{}' THEN (SELECT max(waitstart) FROM pg_lock_status() WHERE pid = p AND NOT granted) END,
        coalesce(CASE WHEN locks = '{}' THEN (
-         SELECT CASE wait_event WHEN 'SyncRep' THEN wait_event ELSE wait_event_type END FROM pg_stat_get_activity(p)) END, '')
+         SELECT CASE WHEN wait_event IN ('SyncRep', 'SafeSnapshot') THEN wait_event ELSE wait_event_type END
+         FROM pg_stat_get_activity(p)) END, '')
 FROM unnest($1::int[]) p, pg_blocking_pids(p) locks, pg_safe_snapshot_blocking_pids(p) snapshot`
 
 func (o *Observer) ask(ctx context.Context, pids []uint32) (Sight, error) {
@@ -139,6 +143,7 @@ func (o *Observer) ask(ctx context.Context, pids []uint32) (Sight, error) {
 		activity := row
 		activity.Blockers = slices.Compact(slices.Sorted(slices.Values(row.Blockers)))
 		activity.IsInjected, activity.AwaitsPin = event == "InjectionPoint", event == "BufferPin"
+		activity.HidesBlockers = event == "SafeSnapshot" && !activity.AwaitsSnapshot
 		activity.AwaitsStandby = event == "SyncRep" && o.box.Standby != nil && o.box.Standby.State != protocol.Streaming
 		activity.IsAsleep = event == "Timeout" || activity.AwaitsPin
 		if since != nil {
