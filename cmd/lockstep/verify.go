@@ -78,7 +78,8 @@ func (c *verifyCommand) checkOn(ctx context.Context, bin string, entries []*libr
 	if !slices.ContainsFunc(entries, func(entry *library.Entry) bool { return entry.Err == nil }) {
 		return verify.Verifier{}.CheckAll(ctx, entries, results.Add) // malformed files need no PostgreSQL
 	}
-	options := sandbox.Options{Bin: bin, Offline: c.Offline, PgBouncer: c.Pgbouncer, Superuser: c.Superuser, URL: c.DatabaseURL, KeepsUsed: true}
+	options := postgresFlags{bin, c.programFlags}.options()
+	options.Superuser, options.URL, options.KeepsUsed = c.Superuser, c.DatabaseURL, true
 	return withPool(ctx, options, func(pool *sandbox.Pool) (err error) {
 		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements}
 		if c.Update {
