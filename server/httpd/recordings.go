@@ -11,13 +11,13 @@ import (
 	"lockstep/server/live"
 	"lockstep/server/live/recordings"
 	"lockstep/server/protocol"
-	"lockstep/server/site/course"
+	courses "lockstep/server/site/course"
 	"lockstep/server/site/lesson"
 	"lockstep/server/site/library"
 )
 
 // lessonOf is a scenario as its page shows it here. One that this server cannot run has its shipped recording, if any.
-func (s *Server) lessonOf(c *course.Course, entry *library.Entry, part int) *lesson.Lesson {
+func (s *Server) lessonOf(c *courses.Course, entry *library.Entry, part int) *lesson.Lesson {
 	l := c.Lesson(entry, part, s.options.Base)
 	if l.Unmet = run.Unmet(entry.Part(part), s.options.Pool.Installation); l.Unmet != "" {
 		l.Recording = recordings.Of(entry.Part(part))
