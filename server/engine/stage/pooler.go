@@ -33,7 +33,8 @@ type pooling struct {
 
 func (s *Stage) startPooler(ctx context.Context) (err error) {
 	if s.options.Pooler != nil {
-		s.pooler, err = pooler.Start(ctx, s.box, pooler.Options{Pooler: *s.options.Pooler, Databases: s.options.Databases, Settings: s.settings()})
+		options := pooler.Options{Pooler: *s.options.Pooler, Databases: s.options.Databases, Settings: s.settings()}
+		s.pooler, err = pooler.Start(ctx, s.box, options)
 	}
 	return err
 }

@@ -97,9 +97,12 @@ func (p *Pooler) start(ctx context.Context, box *sandbox.Sandbox) error {
 	for _, name := range append([]string{sandbox.Database}, p.Databases...) {
 		text += fmt.Sprintf("%s = host='%s' port=%d\n", name, strings.ReplaceAll(p.folder, "'", "''"), tapPort)
 	}
-	users := fmt.Sprintf("%q \"\"\n%q \"\"\n%q \"\"\n", sandbox.LearnerRole, sandbox.WorkerRole, console)
-	err := errors.Join(box.Give(filepath.Base(p.socket(tapPort))), box.WriteFile("pgbouncer.users", users), box.WriteFile("pgbouncer.ini", text))
-	if err != nil {
+	users := ""
+	for _, role := range []string{sandbox.LearnerRole, sandbox.WorkerRole, console} {
+		users += fmt.Sprintf("%q %q\n", role, "") // none has a password
+	}
+	tapSocket := filepath.Base(p.socket(tapPort))
+	if err := errors.Join(box.Give(tapSocket), box.WriteFile("pgbouncer.users", users), box.WriteFile("pgbouncer.ini", text)); err != nil {
 		return err
 	}
 	stop, err := box.StartPgBouncer(ctx, "pgbouncer.ini")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -54,7 +55,7 @@ type Standby struct {
 
 // startStandby follows the start of the primary.
 func (p *Pool) startStandby(ctx context.Context, primary *Sandbox, files template) error {
-	files = append(files[:len(files):len(files)], templateEntry{Path: "standby.signal"}, templateEntry{Path: sourceFile, Content: []byte(sourceOf(primary))})
+	files = slices.Concat(files, template{{Path: "standby.signal"}, {Path: sourceFile, Content: []byte(sourceOf(primary))}})
 	box, err := p.newSandbox(files, standbySettings, primary.HasGates)
 	if err != nil {
 		return err
@@ -76,7 +77,8 @@ func sourceOf(primary *Sandbox) string {
 }
 
 func (s *Standby) await(ctx context.Context, what string, isMet func(context.Context) (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, replicationDeadline, fmt.Errorf("the standby did not %s within %s", what, replicationDeadline))
+	overdue := fmt.Errorf("the standby did not %s within %s", what, replicationDeadline)
+	ctx, cancel := context.WithTimeoutCause(ctx, replicationDeadline, overdue)
 	defer cancel()
 	for {
 		if isOver, err := isMet(ctx); isOver || err != nil {

@@ -90,8 +90,8 @@ func connect(ctx context.Context, config *pgconn.Config) (*Conn, map[string]stri
 	var err error
 	c.handle, err = pgconn.ConnectConfig(ctx, config)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		report := protocol.Report{Severity: cmp.Or(e.SeverityUnlocalized, e.Severity), Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
-		return nil, nil, &Error{report}
+		severity := cmp.Or(e.SeverityUnlocalized, e.Severity) // PgBouncer sends only the second
+		return nil, nil, &Error{protocol.Report{Severity: severity, Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}}
 	} else if err != nil {
 		return nil, nil, err
 	}
