@@ -21,6 +21,8 @@ func TestParsingForThePlayground(t *testing.T) {
 		{"a part past the end", "?part=9", twoParts, "", 200, `"part":2,"parts":2`},
 		{"a part that is no number", "?part=-1", twoParts, "", 400, "part must be"},
 		{"prose", "", "Only words.", "", 200, "{}"},
+		{"a pooler and no blocks", "", "---\nlockstep: {pooler: {size: 3}}\n---\n", "", 200, `{"pooler":{"mode":"transaction","size":3}}`},
+		{"a wrong pooler and no blocks", "", "---\nlockstep: {pooler: {size: 9}}\n---\n", "", 200, `{"fault":{"line":2,`},
 		{"a fault", "", "\n```sql lockstep\nA> \\watch\n```\n", "", 200, `{"fault":{"line":3,"message":"unknown command`},
 		{"text at the limit", "", strings.Repeat("a", scenario.MaxFileBytes), "", 200, "{}"},
 		{"text past the limit", "", strings.Repeat("a", scenario.MaxFileBytes+1), "", 413, "larger than 1 MiB"},

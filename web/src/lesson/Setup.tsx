@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { Lesson, Variant } from "../generated/lesson";
 import { sentence } from "../run/words";
 import { Sql } from "../stage/Sql";
@@ -11,9 +12,10 @@ interface Props {
 
 /** Says why a scenario does not run live. */
 export function UnmetNote({ lesson: { unmet, recording } }: Props) {
-  if (!unmet) return null;
+  const [isRead, setRead] = useState(false);
+  if (!unmet || isRead) return null;
   const instead = recording ? "This run was recorded elsewhere. It cannot run here" : "This scenario is skipped here";
-  return <Banner tone="calm" text={sentence(`${instead}: ${unmet}`)} />;
+  return <Banner tone="calm" text={sentence(`${instead}: ${unmet}`)} onDismiss={recording && (() => setRead(true))} />;
 }
 
 export function Setup({ lesson, variant }: Props) {
