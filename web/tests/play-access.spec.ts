@@ -10,7 +10,7 @@ async function walk(player: Player, check: (state: string) => Promise<void>): Pr
   await page.getByRole("button", { name: "Fight over a row" }).click();
   await expect(player.head("B")).toContainText("Waiting");
   await player.input("B").pressSequentially("SELECT 1, pg_try_");
-  await expect(page.getByRole("option")).toHaveCount(4);
+  await expect(page.getByRole("listbox").getByRole("option")).toHaveCount(4);
   await check("a wait, and completion");
   await player.choose("Copy as Markdown");
   await expect(page.getByRole("dialog").getByRole("textbox")).toBeVisible();

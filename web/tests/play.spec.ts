@@ -40,7 +40,7 @@ test("a crash and a jump of the clock are completed, highlighted and captioned",
   for (const command of ["\\crash", "\\advance", "\\retry", "\\endretry"]) {
     await input.fill("");
     await input.pressSequentially(command.slice(0, -2));
-    await expect(page.getByRole("option")).toHaveCount(1);
+    await expect(page.getByRole("listbox").getByRole("option")).toHaveCount(1);
     await input.press("Tab");
     await expect(input.locator(".cm-command")).toHaveText(command);
   }
@@ -62,7 +62,7 @@ test("an input highlights, completes and recalls", async ({ page, player }) => {
   await player.open();
   await input.pressSequentially("select pg_try_advisory_x");
   await expect(input.locator(".cm-keyword")).toHaveText("select");
-  await expect(page.getByRole("option")).toHaveText([
+  await expect(page.getByRole("listbox").getByRole("option")).toHaveText([
     /^pg_try_advisory_xact_lock/,
     /^pg_try_advisory_xact_lock_shared/,
   ]);
@@ -73,7 +73,7 @@ test("an input highlights, completes and recalls", async ({ page, player }) => {
   await expect(player.row(1).locator(".value")).toHaveText("true");
 
   await input.pressSequentially("\\d");
-  await expect(page.getByRole("option")).toHaveText([
+  await expect(page.getByRole("listbox").getByRole("option")).toHaveText([
     /describe a table/,
     /describe it with/,
     /list the indexes/,
