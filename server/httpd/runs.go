@@ -1,7 +1,6 @@
 package httpd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,8 +51,7 @@ func (s *Server) withSlot(kind monitor.Kind, work liveWork) func(context.Context
 	return func(ctx context.Context, client netip.Addr, options live.Options, ops <-chan protocol.Op) error {
 		run := s.monitor.Follow(kind, client)
 		options.Send = run.Watch(options.Send)
-		size := cmp.Or(options.Scenario, &scenario.Scenario{}).Sandboxes()
-		ticket, err := s.gate.Enter(ctx, client, size, func(place int) { options.Send(protocol.InLine{Place: place}) })
+		ticket, err := s.gate.Enter(ctx, client, options.Sandboxes(), func(place int) { options.Send(protocol.InLine{Place: place}) })
 		if _, isOverLimit := errors.AsType[admission.PerClientError](err); isOverLimit {
 			run.Met(monitor.PerClient)
 		}

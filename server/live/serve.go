@@ -146,7 +146,7 @@ func (s *server) start(ctx context.Context, source *scenario.Scenario, worker *s
 	if err := s.options.makeRoomFor(source); err != nil {
 		return err
 	}
-	defer func() { _ = s.options.resize(cmp.Or(s.options.Scenario, &scenario.Scenario{}).Sandboxes()) }() // that is no more than it has
+	defer func() { _ = s.options.resize(s.options.Sandboxes()) }() // that is no more than it has
 	next, err := startVisit(ctx, s.options, whole, needs.gates)
 	if err != nil {
 		return refusedByLine(err)

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -67,9 +66,17 @@ func cannotRunHere(reason string) error {
 	return protocol.Refused{Message: "this scenario cannot run here: " + reason}
 }
 
+// Sandboxes is how many the run takes with its present scenario.
+func (o Options) Sandboxes() int {
+	if o.Scenario == nil {
+		return 1
+	}
+	return o.Scenario.Sandboxes()
+}
+
 // makeRoomFor keeps the sandboxes of the scenario so far, in case the next one fails to start.
 func (o Options) makeRoomFor(next *scenario.Scenario) error {
-	return o.resize(max(next.Sandboxes(), cmp.Or(o.Scenario, next).Sandboxes()))
+	return o.resize(max(next.Sandboxes(), o.Sandboxes()))
 }
 
 func (o Options) resize(sandboxes int) error {

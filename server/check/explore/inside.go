@@ -102,7 +102,7 @@ func (p *player) isInert(at *progress, name string) bool {
 	if p.schema != nil && p.run.Lane(name).IsAborted() && len(words) > 0 && !words.Mention("chain") && !at.isSerializable {
 		return true
 	}
-	isStored := slices.ContainsFunc(at.step.Actions, func(action script.Action) bool { return action.Verb == script.Store })
+	isStored := at.step.Has(script.Store)
 	return p.schema != nil && p.schema.hidesResults && !d.hasLongSnapshots && !isStored && isUnusedRead(at.outline)
 }
 

@@ -87,6 +87,14 @@ func peek(input *bufio.Reader) (kind byte, size int64, err error) {
 	return header[0], 1 + int64(binary.BigEndian.Uint32(header[1:])), nil
 }
 
+// pass copies one message, and flushes unless the next has begun to arrive.
+func pass(output *bufio.Writer, input *bufio.Reader, size int64) error {
+	if _, err := io.CopyN(output, input, size); err != nil || input.Buffered() >= headerBytes {
+		return err
+	}
+	return output.Flush()
+}
+
 func (t *tap) passRequests(from net.Conn) error {
 	// PgBouncer sends nothing more until its login is answered.
 	first, err := pgproto3.NewBackend(from, nil).ReceiveStartupMessage()
@@ -115,10 +123,7 @@ func (t *tap) passRequest(input *bufio.Reader, output *bufio.Writer) error {
 	if kind == wire.FlushMessage {
 		t.answerFlush()
 	}
-	if _, err := io.CopyN(output, input, size); err != nil || input.Buffered() >= headerBytes {
-		return err
-	}
-	return output.Flush()
+	return pass(output, input, size)
 }
 
 // answerFlush releases the backend, or names it to a client that may not know it yet.
@@ -171,10 +176,7 @@ func (t *tap) passAnswer(input *bufio.Reader, kind byte, size int64) error {
 			return err
 		}
 	}
-	if _, err := io.CopyN(t.toPooler, input, size); err != nil || input.Buffered() >= headerBytes {
-		return err
-	}
-	return t.toPooler.Flush()
+	return pass(t.toPooler, input, size)
 }
 
 func (t *tap) noteLogin(pid uint32) {
