@@ -44,14 +44,40 @@ type library struct {
 }
 
 var libraries = []library{
-	{name: "active-record", command: []string{"ruby", libraryFolder + "active-record/migrate.rb"}, pinFile: "active-record/migrate.rb", pin: "'activerecord', '", unprepared: "prepared_statements=false"},
-	{name: "django", command: []string{libraryTools + "python", libraryFolder + "django/accounts.py"}, pinFile: "conda-packages.txt", pin: "django="},
-	{name: "sqlalchemy", command: []string{libraryTools + "python", libraryFolder + "sqlalchemy/deposit.py"}, pinFile: "conda-packages.txt", pin: "sqlalchemy="},
-	{name: "node-pg-migrate", command: []string{libraryTools + "node", libraryFolder + "node_modules/.bin/node-pg-migrate", "up", "-m", libraryFolder + "node-pg-migrate/migrations"}, pinFile: "package.json", pin: `"node-pg-migrate": "`},
-	{name: "pg-boss", command: []string{libraryTools + "node", libraryFolder + "pg-boss/work.mjs"}, pinFile: "package.json", pin: `"pg-boss": "`, makesItsTables: true, reset: "DELETE FROM pgboss.job"},
+	{
+		name: "active-record", command: []string{"ruby", libraryFolder + "active-record/migrate.rb"},
+		pinFile: "active-record/migrate.rb", pin: "'activerecord', '",
+		unprepared: "prepared_statements=false",
+	},
+	{
+		name: "django", command: []string{libraryTools + "python", libraryFolder + "django/accounts.py"},
+		pinFile: "conda-packages.txt", pin: "django=",
+	},
+	{
+		name: "sqlalchemy", command: []string{libraryTools + "python", libraryFolder + "sqlalchemy/deposit.py"},
+		pinFile: "conda-packages.txt", pin: "sqlalchemy=",
+	},
+	{
+		name: "node-pg-migrate", command: []string{libraryTools + "node", libraryFolder + "node_modules/.bin/node-pg-migrate", "up", "-m", libraryFolder + "node-pg-migrate/migrations"},
+		pinFile: "package.json", pin: `"node-pg-migrate": "`,
+	},
+	{
+		name: "pg-boss", command: []string{libraryTools + "node", libraryFolder + "pg-boss/work.mjs"},
+		pinFile: "package.json", pin: `"pg-boss": "`,
+		makesItsTables: true, reset: "DELETE FROM pgboss.job",
+	},
 	{name: "golang-migrate", command: []string{libraryTools + "golang-migrate"}, pinFile: "go.mod", pin: "golang-migrate/migrate/v4 v"},
-	{name: "goose", command: []string{libraryTools + "goose"}, pinFile: "go.mod", pin: "pressly/goose/v3 v", unprepared: "default_query_exec_mode=exec"},
-	{name: "river", command: []string{libraryTools + "river"}, pinFile: "go.mod", pin: "riverqueue/river v", makesItsTables: true, reset: "DELETE FROM river_job", unprepared: "default_query_exec_mode=exec"},
+	{
+		name: "goose", command: []string{libraryTools + "goose"},
+		pinFile: "go.mod", pin: "pressly/goose/v3 v",
+		unprepared: "default_query_exec_mode=exec",
+	},
+	{
+		name: "river", command: []string{libraryTools + "river"},
+		pinFile: "go.mod", pin: "riverqueue/river v",
+		makesItsTables: true, reset: "DELETE FROM river_job",
+		unprepared: "default_query_exec_mode=exec",
+	},
 }
 
 func forEachLibrary(t *testing.T, test func(t *testing.T, l library)) {

@@ -50,8 +50,9 @@ func (s *Session) SendAside(ctx context.Context, show func(context.Context) erro
 	s.isOvertaken, s.isBackground = false, false
 	s.stage.Unsettle()
 	return s.withBackend(ctx, func(ctx context.Context) error {
-		defer s.conn.Ping()
-		return s.setGates(ctx)
+		err := s.setGates(ctx)
+		s.conn.Ping()
+		return err
 	})
 }
 

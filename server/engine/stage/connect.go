@@ -37,7 +37,8 @@ func (s *Session) Connect(ctx context.Context, database, application string) err
 }
 
 func (s *Session) noteLogin(database string) {
-	if s.Database, s.transaction = database, 'I'; s.HasBackend() {
+	s.Database, s.transaction = database, 'I'
+	if s.HasBackend() {
 		s.stage.names[s.PID()] = s.Name
 	}
 }

@@ -94,8 +94,9 @@ func (s *Stage) releaseOne(ctx context.Context) (bool, error) {
 	for _, session := range s.byRank() {
 		if request := session.request; request != nil && request.isFinished {
 			request.isFinished = false
-			defer session.conn.Release()
-			return true, s.SetGates(ctx, session.PID(), false)
+			err := s.SetGates(ctx, session.PID(), false)
+			session.conn.Release()
+			return true, err
 		}
 	}
 	return false, nil

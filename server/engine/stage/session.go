@@ -100,7 +100,8 @@ func (s *Session) Query(ctx context.Context, sql string, parameters []string) er
 		if err := s.prepareToSend(ctx); err != nil {
 			return err
 		}
-		if s.stage.poll.restart(); !s.sendDivided(sql, parameters) {
+		s.stage.poll.restart()
+		if !s.sendDivided(sql, parameters) {
 			s.conn.Query(sql, parameters)
 		}
 		return nil

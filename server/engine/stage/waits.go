@@ -57,7 +57,8 @@ func (s *Stage) Look(ctx context.Context) (observe.Sight, error) {
 		if err != nil {
 			return nil, s.blame(ctx, err)
 		}
-		if maps.Copy(all, seen); isUnsure {
+		maps.Copy(all, seen)
+		if isUnsure {
 			s.poll.due = time.Now().Add(promptPoll)
 		}
 	}

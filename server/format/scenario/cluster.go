@@ -47,7 +47,8 @@ func (f *frontMatter) setPooler(key, value *yaml.Node) *Error {
 	for pair := range slices.Chunk(value.Content, 2) {
 		switch name, setting := pair[0], pair[1]; name.Value {
 		case "mode":
-			if f.Pooler.Mode = setting.Value; f.Pooler.Mode != protocol.TransactionMode && f.Pooler.Mode != protocol.SessionMode {
+			f.Pooler.Mode = setting.Value
+			if f.Pooler.Mode != protocol.TransactionMode && f.Pooler.Mode != protocol.SessionMode {
 				return errorAt(name.Line, "a pooler's mode is transaction or session; %s", poolerExample)
 			}
 		case "size":

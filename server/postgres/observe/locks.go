@@ -167,7 +167,8 @@ func (o *Observer) target(table *LockTable, r lockRow) protocol.Target {
 	if t.Database != "" {
 		t.Label += " in " + t.Database
 	}
-	if t.IsOnStandby = o.IsStandby; t.IsOnStandby {
+	t.IsOnStandby = o.IsStandby
+	if t.IsOnStandby {
 		t.ID, t.Label = "standby:"+t.ID, t.Label+" on the standby"
 	}
 	return t

@@ -121,7 +121,8 @@ func (p *Pooler) start(ctx context.Context, box *sandbox.Sandbox) error {
 
 // Close returns once PgBouncer has gone, and its backends with it, but for those that are busy.
 func (p *Pooler) Close(busy ...uint32) {
-	if p.stop(); p.console != nil {
+	p.stop()
+	if p.console != nil {
 		_ = p.console.Close(context.Background()) // its other end is gone
 		<-p.console.CleanupDone()
 	}

@@ -19,7 +19,8 @@ func (s *Sandbox) setJumps(jumps []string) error {
 	if len(jumps) == 0 && len(s.jumps) == 0 {
 		return nil
 	}
-	if s.jumps = jumps; s.Standby != nil {
+	s.jumps = jumps
+	if s.Standby != nil {
 		if err := s.Standby.setJumps(jumps); err != nil {
 			return err
 		}

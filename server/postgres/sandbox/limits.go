@@ -45,7 +45,8 @@ func (l Limits) commandLine(program ...string) []string {
 // Yield lowers the CPU priority of the backends that start from now on.
 func (s *Sandbox) Yield() {
 	s.niceness = yieldingNiceness
-	if s.renice(s.server); s.Standby != nil {
+	s.renice(s.server)
+	if s.Standby != nil {
 		s.Standby.Yield()
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // process is a program that runs in a sandbox's folder, as its user and under its limits.
@@ -31,7 +32,8 @@ func (s *Sandbox) launch(ctx context.Context, log *serverLog, signal syscall.Sig
 	var exit error
 	s.processes.Go(func() {
 		defer close(p.exited)
-		if exit = runTethered(p.cmd, signal); !p.isDismissed.Load() {
+		exit = runTethered(p.cmd, signal)
+		if !p.isDismissed.Load() {
 			s.markStopped()
 		}
 	})
@@ -49,13 +51,11 @@ func (s *Sandbox) launch(ctx context.Context, log *serverLog, signal syscall.Sig
 
 // dismiss ends the process by this signal or, if that takes too long, by its usual one.
 func (p *process) dismiss(signal syscall.Signal) {
-	ctx, cancel := context.WithTimeout(context.Background(), stopDeadline)
-	defer cancel()
 	p.isDismissed.Store(true)
 	p.signal(signal)
 	select {
 	case <-p.exited:
-	case <-ctx.Done():
+	case <-time.After(stopDeadline):
 	}
 	p.kill()
 	<-p.exited

@@ -114,7 +114,8 @@ func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sand
 	}
 	s.connection = s.overSocket
 	s.remove = func() {
-		if stop(); s.Standby != nil {
+		stop()
+		if s.Standby != nil {
 			s.Standby.close()
 		}
 		s.processes.Wait()
@@ -197,7 +198,8 @@ func (s *Sandbox) CheckedAt(pid uint32) time.Time {
 func (s *Sandbox) OnCheck(changed func()) {
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
-	if s.log.changed = changed; s.Standby != nil {
+	s.log.changed = changed
+	if s.Standby != nil {
 		s.Standby.OnCheck(changed)
 	}
 }

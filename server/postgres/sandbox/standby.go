@@ -145,8 +145,9 @@ func (s *Standby) SetState(ctx context.Context, state protocol.Replication) erro
 	if err := s.CatchUp(ctx); err != nil {
 		return err
 	}
+	s.State = state
 	source := ""
-	if s.State = state; state == protocol.Streaming {
+	if state == protocol.Streaming {
 		source = sourceOf(s.primary)
 	}
 	if err := s.WriteFile(sourceFile, source); err != nil {

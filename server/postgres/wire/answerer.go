@@ -73,7 +73,8 @@ func (a *answerer) forward(message pgproto3.BackendMessage) {
 func (a *answerer) flush() {
 	peer := a.relay.peer
 	if a.isGone {
-		if a.lostBytes += len(a.unsent); a.lostBytes > maxHeldBytes && !a.relay.hasLostPeer.Swap(true) {
+		a.lostBytes += len(a.unsent)
+		if a.lostBytes > maxHeldBytes && !a.relay.hasLostPeer.Swap(true) {
 			a.inbox.Wake()
 		}
 	} else if len(a.unsent) > 0 {

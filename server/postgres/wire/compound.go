@@ -38,7 +38,8 @@ func (v *Values) item(from *fields, oid uint32, null, marks string, escapes *str
 	}
 	v.depth++
 	text := v.Text(oid, from.take(size))
-	if v.depth--; text == "" || strings.EqualFold(text, null) || strings.ContainsAny(text, marks+",\"\\ \t\n\r\v\f") {
+	v.depth--
+	if text == "" || strings.EqualFold(text, null) || strings.ContainsAny(text, marks+",\"\\ \t\n\r\v\f") {
 		return `"` + escapes.Replace(text) + `"`
 	}
 	return text

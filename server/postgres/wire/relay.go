@@ -76,7 +76,8 @@ func (c *Conn) SendCopyData(raw []byte) {
 		}
 		c.relay.mu.Unlock()
 		// PostgreSQL ignores the rest of a COPY that has failed, but PgBouncer would await an answer.
-		if <-written; !hasFailed {
+		<-written
+		if !hasFailed {
 			_, _ = c.stream.Write(raw) // if the connection is broken, the reader will say why
 		}
 	})
@@ -219,7 +220,8 @@ func (r *relay) match(answer pgproto3.BackendMessage) (to outgoing, request *Req
 		}
 	case *pgproto3.CopyInResponse:
 		r.current.HasCopiedIn = true
-		if r.openCopies++; r.hasLeft && r.openCopies > 0 {
+		r.openCopies++
+		if r.hasLeft && r.openCopies > 0 {
 			r.openCopies--
 			r.write(copyAbandoned)
 		}
