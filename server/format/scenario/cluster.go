@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -39,6 +40,10 @@ const (
 	poolerExample   = "write pooler: {mode: transaction, size: 2}"
 )
 
+func isPoolMode(word string) bool {
+	return word == protocol.TransactionMode || word == protocol.SessionMode
+}
+
 func (f *frontMatter) setPooler(key, value *yaml.Node) *Error {
 	f.Pooler = &protocol.Pooler{Mode: protocol.TransactionMode, Size: defaultPoolSize}
 	if value.Kind != yaml.MappingNode {
@@ -48,7 +53,7 @@ func (f *frontMatter) setPooler(key, value *yaml.Node) *Error {
 		switch name, setting := pair[0], pair[1]; name.Value {
 		case "mode":
 			f.Pooler.Mode = setting.Value
-			if f.Pooler.Mode != protocol.TransactionMode && f.Pooler.Mode != protocol.SessionMode {
+			if !isPoolMode(f.Pooler.Mode) {
 				return errorAt(name.Line, "a pooler's mode is transaction or session; %s", poolerExample)
 			}
 		case "size":
@@ -64,9 +69,14 @@ func (f *frontMatter) setPooler(key, value *yaml.Node) *Error {
 
 // checkStandbyNames finds a typo, with which a claim would be proved on the primary. With no claim, a session may be yet to be typed in.
 func (f *frontMatter) checkStandbyNames(scenarios []*Scenario) *Error {
+	isUsed := func(name string) bool {
+		return slices.ContainsFunc(scenarios, func(s *Scenario) bool { return hasSession(s.Sessions, strings.TrimSpace(name)) })
+	}
+	if slices.ContainsFunc(strings.Split(f.outerStandby.Value, ","), isUsed) {
+		return errorAt(f.outerStandby.Line, misplaced, "standby")
+	}
 	for _, name := range f.Standby {
-		isUsed := slices.ContainsFunc(scenarios, func(s *Scenario) bool { return hasSession(s.Sessions, name) })
-		if !isUsed && slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.Claims) > 0 || s.sessionLike(name) != "" }) {
+		if !isUsed(name) && slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.Claims) > 0 || s.sessionLike(name) != "" }) {
 			return errorAt(f.standbyLine, "standby names %s, which has no step; name a session of this file", name)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	maxDatabases = 4
 	keys         = "sessions, databases, pooler, standby, requires, workers, may_crash, max_orders or whole_statements"
+	misplaced    = "%s belongs under lockstep; write lockstep: on a line above it, and indent it"
 )
 
 type frontMatter struct {
@@ -23,6 +24,8 @@ type frontMatter struct {
 	wholeStatements bool
 	mayCrash        []string
 	Cluster
+	// outerStandby is a standby key outside ours. It is a site generator's unless it names a session.
+	outerStandby yaml.Node
 	// These are for a name that turns out to be no session.
 	mayCrashLine, standbyLine int
 	maxOrders                 int
@@ -77,16 +80,15 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 		return options, errorAt(line, "the front matter is not valid YAML (%s); mend it", message)
 	}
 	// Were one taken for a key of the site generator's, a claim would hold with no crash, pooler or standby tried.
-	const misplaced = "%s belongs under lockstep; write lockstep: on a line above it, and indent it"
 	switch {
 	case !root.MayCrash.IsZero():
 		return options, errorAt(root.MayCrash.Line, misplaced, "may_crash")
-	case root.Pooler.Kind == yaml.MappingNode:
+	case root.Pooler.Kind == yaml.MappingNode, isPoolMode(root.Pooler.Value):
 		return options, errorAt(root.Pooler.Line, misplaced, "pooler")
 	case root.Standby.Kind == yaml.SequenceNode:
 		return options, errorAt(root.Standby.Line, misplaced, "standby")
 	}
-	options.title = root.Title.Value
+	options.title, options.outerStandby = root.Title.Value, root.Standby
 	ours := root.Lockstep
 	if ours.IsZero() || ours.Tag == "!!null" {
 		return options, nil

@@ -121,6 +121,18 @@ func TestWhichBlocksRun(t *testing.T) {
 	}
 }
 
+func TestAPoolerOrAStandbyOutsideOurKeyIsRefusedUnlessItIsAGeneratorsOwn(t *testing.T) {
+	for line, isOurs := range map[string]bool{
+		"pooler: transaction": true, "pooler: session": true, "standby: B": true, "standby: A, B": true,
+		"pooler: PgBouncer": false, "standby: draft": false, "standby: true": false,
+	} {
+		_, fault := Parse([]byte("---\n" + line + "\n---\n```sql lockstep\nB> SELECT 1;\n```\n"))
+		if isOurs != (fault != nil) || isOurs && (fault.Line != 2 || !strings.Contains(fault.Message, "belongs under lockstep")) {
+			t.Errorf("%q gave %v", line, fault)
+		}
+	}
+}
+
 func TestFaults(t *testing.T) {
 	steps := func(body string) string { return "'''lockstep\n" + body + "\n'''\n" }
 	predict := func(choices string) string {
