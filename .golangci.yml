@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [drivers, libraries]
+  build-tags: [adoption, drivers, libraries]
 linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, lll, misspell, nilerr, noctx, unconvert, unparam, usestdlibvars, whitespace]
   exclusions:

@@ -5,10 +5,11 @@ PYTHON_TOOLS = .tools/python/bin
 # JavaScript and Python outside web/.
 PROGRAMS = $(wildcard drivers examples)
 LIBRARY_TOOLS = .tools/libraries/bin
+ADOPTION_TOOLS = .tools/adoption/bin
 
-.PHONY: test test-browsers test-drivers test-libraries record-libraries libraries lint-libraries check generate fresh lint
+.PHONY: test test-adoption test-browsers test-drivers test-libraries record-libraries libraries lint-libraries check generate fresh lint
 
-# Every test but those of the three targets below, against real PostgreSQL and real Chromium.
+# Every test but those of the targets below, against real PostgreSQL and real Chromium.
 test: web/node_modules
 	go test -race -p 1 -timeout 40m ./...
 	cd web && npm run test:unit
@@ -25,6 +26,10 @@ test-drivers: web/node_modules drivers/node_modules $(PYTHON_TOOLS)/python
 	@.ci/system-packages drivers
 	go test -tags drivers -count=1 -timeout 20m ./drivers
 	go test -tags drivers -count=1 -run 'JobGuard|ConditionalUpdate' ./server/check/reference
+
+# The Action, the hook and the archives, as another repository uses them.
+test-adoption: $(ADOPTION_TOOLS)/python
+	PATH="$$PATH":'$(CURDIR)/$(ADOPTION_TOOLS)' go test -tags adoption -count=1 -timeout 20m ./adoption
 
 # Real libraries still send what their scenarios show, and fare behind PgBouncer as their pages say.
 test-libraries: libraries
@@ -107,7 +112,8 @@ examples/libraries/node_modules: examples/libraries/package-lock.json $(LIBRARY_
 # From conda-forge, whose psycopg has a libpq that speaks protocol 3.2.
 $(PYTHON_TOOLS)/python: drivers/python-packages.txt
 $(LIBRARY_TOOLS)/python: examples/libraries/conda-packages.txt
-$(PYTHON_TOOLS)/python $(LIBRARY_TOOLS)/python:
+$(ADOPTION_TOOLS)/python: adoption/conda-packages.txt
+$(PYTHON_TOOLS)/python $(LIBRARY_TOOLS)/python $(ADOPTION_TOOLS)/python:
 	@command -v micromamba >/dev/null || { echo 'Python and its linters are installed with micromamba, which is not on PATH.'; exit 1; }
 	rm -rf $(@:/bin/python=)
 	micromamba create --yes --quiet --prefix '$(CURDIR)/$(@:/bin/python=)' --channel conda-forge $$(cat $^)
