@@ -29,6 +29,7 @@ type commandLine struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the course, or a folder of scenarios, to browsers. This is the default."`
+	Init    initCommand    `cmd:"" help:"Write a first example."`
 	Verify  verifyCommand  `cmd:"" help:"Check that scenarios do what their files say."`
 	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
 	Export  exportCommand  `cmd:"" help:"Verify scenarios, then write a static site and embed.js that play recorded runs."`
