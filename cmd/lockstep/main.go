@@ -33,6 +33,7 @@ type commandLine struct {
 	Verify  verifyCommand  `cmd:"" help:"Check that scenarios do what their files say."`
 	Explore exploreCommand `cmd:"" help:"Run every order of a scenario's steps."`
 	Export  exportCommand  `cmd:"" help:"Verify scenarios, then write a static site and embed.js that play recorded runs."`
+	Render  renderCommand  `cmd:"" help:"Draw a verified run, or a claim's counterexample, as SVG or Mermaid."`
 	Spec    specCommand    `cmd:"" help:"Run one of PostgreSQL's isolation specs, or compare many with their expected output."`
 	Import  importCommand  `cmd:"" help:"Make a scenario of a psql transcript, a labelled script, a server log or an isolation spec."`
 	Record  recordCommand  `cmd:"" help:"Run a program against a sandbox, and write what it did as a scenario."`

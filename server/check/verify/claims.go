@@ -70,13 +70,20 @@ func (v Verifier) checkClaims(ctx context.Context, s *scenario.Scenario, lead st
 			if claim.Reason != nil {
 				message += ". " + claim.Reason.Text
 			}
-			return report.Coverage, cmp.Or(err, failureWith(s, example, claim.Line, message))
+			failure := failureWith(s, example, claim.Line, message)
+			if err == nil && hasCounterexample(claim) {
+				failure.Counterexample, err = v.drawCounterexample(ctx, s, claim, s.Claims[i])
+			}
+			if err != nil && !errors.As(err, new(*Failure)) { // an order that cannot be made again has no picture
+				return report.Coverage, err
+			}
+			return report.Coverage, failure
 		}
 	}
 	if wrong := report.WrongSQL; wrong != nil {
 		example, err := v.fillOrder(ctx, s, report.WrongOrder.Write(s, scenario.Claim{}, report.Isolation))
 		message := lead + wrong.Message + "; mend the SQL, or show the error in the file"
-		return report.Coverage, cmp.Or(err, failureWith(s, example, wrong.Line, message))
+		return report.Coverage, cmp.Or[error](err, failureWith(s, example, wrong.Line, message))
 	}
 	if report.IsShown() {
 		return protocol.Coverage{}, nil
@@ -84,7 +91,7 @@ func (v Verifier) checkClaims(ctx context.Context, s *scenario.Scenario, lead st
 	return report.Coverage, nil
 }
 
-func failureWith(s *scenario.Scenario, example string, line int, message string) error {
+func failureWith(s *scenario.Scenario, example string, line int, message string) *Failure {
 	if example != "" && s.ExampleNeedsFrontMatter() {
 		example = s.FrontMatter() + example
 	}

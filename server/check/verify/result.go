@@ -9,6 +9,7 @@ import (
 
 	"lockstep/server/check/explore"
 	"lockstep/server/engine/run"
+	"lockstep/server/format/picture"
 	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 	"lockstep/server/site/library"
@@ -65,6 +66,8 @@ type Failure struct {
 	Diff     string `json:"diff,omitempty"`
 	// Detail is more to read, printed as it is.
 	Detail string `json:"detail,omitempty"`
+	// Counterexample is the picture of an order that breaks a claim. It has no title yet.
+	Counterexample *picture.Picture `json:"-"`
 }
 
 func (f *Failure) Error() string { return fmt.Sprintf("%d: %s", f.Line, f.Message) }

@@ -1,0 +1,157 @@
+package picture
+
+import (
+	"math"
+	"slices"
+)
+
+// Lengths, in pixels.
+const (
+	margin, gap        = 24.0, 8.0
+	padding            = 12.0
+	lineHeight         = 19.0
+	railSpacing        = 24.0
+	columnGap          = 16.0
+	narrowestLane      = 250.0
+	narrowestPicture   = 560.0
+	streamCard, indent = 520.0, 28.0
+	// markOffset is from the top of a card to the middle of its first line.
+	markOffset = 18.0
+)
+
+// layout is where lanes and rails stand. Two lanes have the rails between them, and others have them on the left.
+type layout struct {
+	width, cardWidth, axis float64
+	laneX, railX           []float64
+	// isStream is true if the lanes overlap, so that each card has a row and a badge of its own.
+	isStream bool
+}
+
+func (p *Picture) layout() layout {
+	const mostSideBySide = 4
+	lanes := max(1, len(p.lanes))
+	l := layout{isStream: lanes > mostSideBySide, cardWidth: streamCard, axis: margin + 12}
+	if !l.isStream {
+		widest := []float64{1: 620, 2: 400, 3: 310, 4: 276}[lanes]
+		l.cardWidth = math.Ceil(min(max(p.widestCard(), narrowestLane, (narrowestPicture-120)/float64(lanes)), widest))
+	}
+	if lanes == 2 {
+		l.axis = margin + l.cardWidth + 52
+		l.railX, l.laneX, l.width = []float64{l.axis - 31, l.axis + 31}, []float64{margin, l.axis + 52}, 2*l.axis
+		return l
+	}
+	step := l.cardWidth + gap
+	if l.isStream {
+		step = indent
+	}
+	for i := range lanes {
+		l.railX = append(l.railX, l.axis+31+railSpacing*float64(i))
+		l.laneX = append(l.laneX, l.axis+28+railSpacing*float64(lanes)+step*float64(i))
+	}
+	l.width = l.laneX[lanes-1] + l.cardWidth + margin
+	return l
+}
+
+func (p *Picture) widestCard() (widest float64) {
+	for _, r := range p.rows {
+		for _, c := range r.cards {
+			widest = max(widest, contentOf(c, math.MaxInt32).width)
+		}
+	}
+	return widest + 2*padding
+}
+
+// content is text that has been set, with places from its own top left corner.
+type content struct {
+	width, height float64
+	texts         []placedText
+	// rules are the lines under the heads of tables.
+	rules []box
+}
+
+type placedText struct {
+	x, baseline float64
+	spans       []span
+}
+
+func contentOf(c card, room float64) (set content) {
+	set.addLines(wrapSQL(c.sql, room), lineHeight)
+	for _, part := range c.parts {
+		if set.height > 0 {
+			set.height += 3
+		}
+		if part.table != nil {
+			set.addTable(part.table, room)
+		} else {
+			set.addLines(atMost(maxTextLines, wrap(part.spans, room, "")), lineHeight)
+		}
+	}
+	return set
+}
+
+func (c *content) addLines(lines [][]span, height float64) {
+	for _, line := range lines {
+		c.place(0, line, height)
+		c.height += height
+	}
+}
+
+func (c *content) place(x float64, spans []span, height float64) {
+	c.texts = append(c.texts, placedText{x, c.height + math.Round(height*0.73), spans})
+	c.width = max(c.width, x+widthOf(spans))
+}
+
+func (c *content) addTable(t *table, room float64) {
+	widths := columnWidths(t, room)
+	for n, cells := range slices.Concat([][]string{t.columns}, t.rows) {
+		x, s := 0.0, code
+		if n == 0 {
+			s = label
+		}
+		for i, width := range widths {
+			c.place(x, []span{{s.shorten(cells[i], width), s}}, lineHeight)
+			x += width + columnGap
+		}
+		c.height += lineHeight
+		if n == 0 {
+			c.rules = append(c.rules, box{0, c.height + 0.5, x - columnGap, 0})
+			c.height += 3
+		}
+	}
+	if len(t.rows) == 0 {
+		c.addLines([][]span{{{"No rows", plain}}}, lineHeight)
+	}
+	if note := t.footnote(len(widths)); note != "" {
+		c.addLines(wrap([]span{{note, muted}}, room, ""), lineHeight)
+	}
+}
+
+// columnWidths narrows the widest columns until the table fits, and then leaves out the last ones.
+func columnWidths(t *table, room float64) []float64 {
+	narrowest := code.widthOf("12345678")
+	natural := make([]float64, len(t.columns))
+	for _, cells := range slices.Concat([][]string{t.columns}, t.rows) {
+		for i, cell := range cells {
+			natural[i] = max(natural[i], code.widthOf(cell))
+		}
+	}
+	for shown := len(natural); shown > 1; shown-- {
+		// limit is the most that a column may have, if the narrower ones have all that they need.
+		left, limit := room-columnGap*float64(shown-1), math.Inf(1)
+		for i, width := range slices.Sorted(slices.Values(natural[:shown])) {
+			if share := left / float64(shown-i); width > share {
+				limit = share
+				break
+			}
+			left -= width
+		}
+		if limit >= narrowest {
+			widths := natural[:shown]
+			for i := range widths {
+				widths[i] = min(widths[i], limit)
+			}
+			return widths
+		}
+	}
+	return []float64{min(natural[0], room)}
+}
