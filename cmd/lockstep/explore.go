@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"lockstep/server/check/explore"
+	"lockstep/server/check/report"
 	"lockstep/server/check/verify"
 	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
@@ -85,7 +86,7 @@ func (c *exploreCommand) Run(ctx context.Context) error {
 		}
 	}
 	if entry.Err != nil {
-		fmt.Fprintf(os.Stderr, "%s:%v\n", entry.Path, entry.Err)
+		report.PrintFaults(os.Stderr, entry.Path, entry.Err)
 		return exitStatus(badInput)
 	}
 	options := c.options()

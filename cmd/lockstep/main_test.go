@@ -75,7 +75,7 @@ func TestEachFailureGivesItsStatusAndLine(t *testing.T) {
 	reader.Comma = '\t'
 	for _, row := range must(reader.ReadAll())[1:] {
 		status, output := outcome(command(t, "verify", cases+row[0]))
-		if fmt.Sprint(status) != row[1] || !strings.HasPrefix(output, cases+row[0]+":"+row[2]+": ") ||
+		if fmt.Sprint(status) != row[1] || !strings.HasPrefix(output, cases+row[0]+":"+row[2]+":") ||
 			!strings.HasSuffix(output, "\n0 passed, 1 failed\n") {
 			t.Errorf("%v gave status %d:\n%s", row, status, output)
 		}

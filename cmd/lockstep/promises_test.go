@@ -27,6 +27,13 @@ func releaseCommand(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// corrections are all that a report has lost or changed since. A fault still starts with FILE:LINE:, which a column now follows.
+// JUnit's schema has no skipped on testsuites, and readers that hold to it refused the report.
+var corrections = strings.NewReplacer(
+	"invalid.md:3: ", "invalid.md:3:1: ",
+	`<testsuites tests="3" failures="1" skipped="1">`, `<testsuites tests="3" failures="1">`,
+)
+
 // expectReleaseLines checks that got has the release's lines, in order. It may have others between them only if mayGrow.
 func expectReleaseLines(t *testing.T, name, got string, mayGrow bool) {
 	t.Helper()
@@ -35,7 +42,7 @@ func expectReleaseLines(t *testing.T, name, got string, mayGrow bool) {
 		must(0, os.WriteFile(file, []byte(got), 0o644))
 		return
 	}
-	want, rest := string(must(os.ReadFile(file))), slices.Collect(strings.Lines(got))
+	want, rest := corrections.Replace(string(must(os.ReadFile(file)))), slices.Collect(strings.Lines(got))
 	if !mayGrow && got != want {
 		t.Fatalf("the release gave\n%s\nbut today gives\n%s", want, got)
 	}

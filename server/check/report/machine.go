@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"lockstep/server/check/verify"
+	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 )
 
@@ -23,6 +24,8 @@ type jsonResult struct {
 	Seconds float64         `json:"seconds"`
 	Reason  string          `json:"reason,omitempty"`
 	Failure *verify.Failure `json:"failure,omitempty"`
+	// Faults are all those of a malformed file. Failure is the first.
+	Faults []*scenario.Error `json:"faults,omitempty"`
 	protocol.Coverage
 	PassedOver []string `json:"passed_over,omitempty"`
 }
@@ -46,6 +49,7 @@ func writeJSON(out io.Writer, runs [][]verify.Result) error {
 		document.Results = append(document.Results, jsonResult{
 			File: r.Entry.Path, Part: r.Part(), Line: lineOf(r), Version: r.Version,
 			Status: stateOf(r), Seconds: secondsOf(r), Reason: r.Skipped, Failure: r.Failure, Coverage: r.Coverage, PassedOver: r.PassedOver,
+			Faults: r.Entry.Err.All(),
 		})
 	}
 	encoder := json.NewEncoder(out)
@@ -57,13 +61,14 @@ func writeJSON(out io.Writer, runs [][]verify.Result) error {
 type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	// Skipped is a suite's alone, since JUnit's schema refuses it on testsuites.
+	Skipped int         `xml:"skipped,attr"`
+	Cases   []junitCase `xml:"testcase"`
 }
 
 type junitCase struct {
@@ -84,7 +89,15 @@ type junitNote struct {
 
 func countsOf(runs ...[]verify.Result) junitCounts {
 	t := tallyOf(runs...)
-	return junitCounts{t.Passed + t.Failed + t.Skipped, t.Failed, t.Skipped}
+	return junitCounts{t.Passed + t.Failed + t.Skipped, t.Failed}
+}
+
+func listFaults(result verify.Result) string {
+	var list strings.Builder
+	for _, fault := range result.Entry.Err.All() {
+		fmt.Fprintf(&list, "%s:%s: %s\n", result.Entry.Path, fault.Position(), fault.Message)
+	}
+	return list.String()
 }
 
 func writeJUnit(out io.Writer, runs [][]verify.Result) error {
@@ -94,7 +107,7 @@ func writeJUnit(out io.Writer, runs [][]verify.Result) error {
 		Suites []junitSuite `xml:"testsuite"`
 	}{junitCounts: countsOf(runs...)}
 	for _, run := range runs {
-		suite := junitSuite{Name: "Lockstep", junitCounts: countsOf(run)}
+		suite := junitSuite{Name: "Lockstep", junitCounts: countsOf(run), Skipped: tallyOf(run).Skipped}
 		if at := slices.IndexFunc(run, func(r verify.Result) bool { return r.Version != "" }); at >= 0 {
 			suite.Name += " on PostgreSQL " + run[at].Version
 		}
@@ -102,7 +115,7 @@ func writeJUnit(out io.Writer, runs [][]verify.Result) error {
 			c := junitCase{Name: r.Name(), Class: suite.Name, File: r.Entry.Path, Line: lineOf(r), Seconds: secondsOf(r)}
 			c.Output = strings.TrimSpace(strings.Join(append([]string{r.Caveat()}, r.PassedOver...), "\n"+passedOver))
 			if r.Failure != nil {
-				c.Failure = &junitNote{r.Entry.Path + ":" + r.Failure.Error(), cmp.Or(r.Failure.Diff, r.Failure.Detail)}
+				c.Failure = &junitNote{r.Entry.Path + ":" + r.Failure.Error(), cmp.Or(r.Failure.Diff, r.Failure.Detail, listFaults(r))}
 			} else if r.Skipped != "" {
 				c.Skipped = &junitNote{Message: r.Skipped}
 			}
@@ -128,7 +141,16 @@ func annotate(out io.Writer, result verify.Result) {
 	if result.Version != "" {
 		title += " on PostgreSQL " + result.Version
 	}
-	lines := append([]string{result.Failure.Message}, shownLines(cmp.Or(result.Failure.Diff, result.Failure.Detail))...)
-	fmt.Fprintf(out, "::error file=%s,line=%d,title=%s::%s\n", githubProperty.Replace(filepath.Clean(result.Entry.Path)),
-		result.Failure.Line, githubProperty.Replace(title), githubMessage.Replace(strings.Join(lines, "\n")))
+	faults := result.Entry.Err.All()
+	if faults == nil {
+		lines := append([]string{result.Failure.Message}, shownLines(cmp.Or(result.Failure.Diff, result.Failure.Detail))...)
+		faults = []*scenario.Error{{Line: result.Failure.Line, Message: strings.Join(lines, "\n")}}
+	}
+	for _, fault := range faults {
+		place := fmt.Sprintf("file=%s,line=%d", githubProperty.Replace(filepath.Clean(result.Entry.Path)), fault.Line)
+		if fault.Column > 0 {
+			place += fmt.Sprintf(",col=%d", fault.Column)
+		}
+		fmt.Fprintf(out, "::error %s,title=%s::%s\n", place, githubProperty.Replace(title), githubMessage.Replace(fault.Message))
+	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"encoding/xml"
+	"io"
 	"strings"
 	"testing"
 
@@ -75,12 +76,36 @@ func TestJUnitStandsAlone(t *testing.T) {
 	var got struct {
 		Suite junitSuite `xml:"testsuite"`
 	}
-	if err := xml.Unmarshal([]byte(out), &got); err != nil || got.Suite.junitCounts != (junitCounts{3, 1, 1}) {
+	if err := xml.Unmarshal([]byte(out), &got); err != nil || got.Suite.junitCounts != (junitCounts{3, 1}) || got.Suite.Skipped != 1 {
 		t.Fatalf("%v:\n%s", err, out)
 	}
 	if cases := got.Suite.Cases; cases[0].Failure != nil || !strings.HasSuffix(cases[1].Failure.Text, "f]]>") ||
 		cases[2].Skipped.Message != "too old" {
 		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestEachFormatHasEveryFaultOfAMalformedFile(t *testing.T) {
+	_, faults := scenario.Parse([]byte("```lockstep\nA>SELECT 1;\nB> SELECT 'open;\n```\n"))
+	entry := &library.Entry{Path: "a.md", Err: faults}
+	for format, wants := range map[string][]string{
+		"text":   {"a.md:2:3: there is no space", "\na.md:3:11: the quote", "\n0 passed, 1 failed\n"},
+		"github": {"::error file=a.md,line=2,col=3,", "::error file=a.md,line=3,col=11,"},
+		"json":   {`"column": 3,`, `"column": 11,`, `"failed": 1,`},
+		"junit":  {`<testsuites tests="1" failures="1">`, "a.md:2:3: ", "a.md:3:11: "},
+	} {
+		var out strings.Builder
+		r := Report{Format: format, Out: &out, Aside: io.Discard}
+		r.BeginServer()
+		if err := (verify.Verifier{}).CheckAll(t.Context(), []*library.Entry{entry}, r.Add); err != nil {
+			t.Fatal(err)
+		}
+		_, err := r.Finish()
+		for _, want := range wants {
+			if err != nil || !strings.Contains(out.String(), want) {
+				t.Errorf("%s lacks %q (%v):\n%s", format, want, err, out.String())
+			}
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/fatih/color"
 
 	"lockstep/server/check/verify"
+	"lockstep/server/format/scenario"
 )
 
 const maxShownLines = 200
@@ -33,6 +34,10 @@ func printResult(out io.Writer, result verify.Result, withVersion bool) {
 			fmt.Fprintf(out, "      %s\n", sanitize(caveat))
 		}
 	default:
+		if result.Entry.Err != nil {
+			PrintFaults(out, result.Entry.Path, result.Entry.Err)
+			return
+		}
 		message := failure.Message
 		if withVersion && result.Version != "" {
 			message = "on PostgreSQL " + result.Version + ", " + message
@@ -47,6 +52,13 @@ func printResult(out io.Writer, result verify.Result, withVersion bool) {
 			}
 			fmt.Fprintln(out, strings.TrimRight("    "+line, " "))
 		}
+	}
+}
+
+// PrintFaults gives each fault of a file a line, in the form that editors read.
+func PrintFaults(out io.Writer, path string, faults *scenario.Error) {
+	for _, fault := range faults.All() {
+		fmt.Fprintf(out, "%s %s\n", bold(sanitize(path)+":"+fault.Position()+":"), sanitize(fault.Message))
 	}
 }
 

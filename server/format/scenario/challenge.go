@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -61,6 +60,9 @@ func (s *Scenario) addStarter(block fence, story string, workers []string) *Erro
 
 func (s *Scenario) addSolution(block fence, briefing string, hints []hint) *Error {
 	c := s.Challenge
+	if c == nil && s.lacksBlock {
+		return nil
+	}
 	if c == nil || c.Solution.Line > 0 {
 		return errorAt(block.Open, "this solution has no starter of its own; put a block of sql lockstep starter before it")
 	}
@@ -96,7 +98,7 @@ func (s *Scenario) checkClaims() *Error {
 	}
 	_, starterFault := s.WithWorker(c.Starter)
 	_, solutionFault := s.WithWorker(c.Solution)
-	return cmp.Or(starterFault, solutionFault)
+	return join(starterFault, solutionFault)
 }
 
 // WithWorker returns the challenge as an ordinary scenario in which each of its workers runs this one.

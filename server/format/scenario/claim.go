@@ -66,7 +66,7 @@ func (c *Claim) readQuery(block fence) *Error {
 	return nil
 }
 
-func (c *Claim) readOutcomes(block fence) *Error {
+func (c *Claim) readOutcomes(block fence) (faults *Error) {
 	var written []string
 	for i, line := range strings.Split(block.body, "\n") {
 		line, _, _ = strings.Cut(" "+strings.Join(strings.Fields(line), " "), " --")
@@ -77,7 +77,7 @@ func (c *Claim) readOutcomes(block fence) *Error {
 			outcome, fault := parseOutcome(text, block.Open+1+i)
 			if fault != nil {
 				fault.Message += "; or write " + lockIsLeftText
-				return fault
+				faults = join(faults, fault)
 			}
 			c.Outcomes, written = append(c.Outcomes, outcome), append(written, text)
 		}
@@ -86,13 +86,13 @@ func (c *Claim) readOutcomes(block fence) *Error {
 		return errorAt(block.Open, "this claim is empty; write an outcome, such as anyone fails 40P01")
 	}
 	c.SQL = strings.Join(written, "\n")
-	return nil
+	return faults
 }
 
 var otherBlockers = []string{protocol.PreparedTransaction, protocol.FreeServer, protocol.TheStandby, protocol.ThePrimary}
 
 // checkSessions also refuses an unknown blocker, since a fact about one would never come true.
-func (c Claim) checkSessions(sessions []Session) *Error {
+func (c Claim) checkSessions(sessions []Session) (faults *Error) {
 	for _, outcome := range c.Outcomes {
 		for _, fact := range outcome {
 			names := []string{fact.Session}
@@ -101,12 +101,12 @@ func (c Claim) checkSessions(sessions []Session) *Error {
 			}
 			for _, name := range names {
 				if name != Anyone && !slices.Contains(otherBlockers, name) && !hasSession(sessions, name) {
-					return errorAt(c.Line, "the scenario has no session %s; name one that has steps, or write anyone", name)
+					faults = join(faults, errorAt(c.Line, "the scenario has no session %s; name one that has steps, or write anyone", name))
 				}
 			}
 		}
 	}
-	return nil
+	return faults
 }
 
 var otherwiseLine = regexp.MustCompile(`(?m)^[ \t]*--[ \t]*Otherwise:`)

@@ -40,7 +40,7 @@ var (
 
 // checkClock refuses a scenario that has \advance and reads a clock that stays behind. Its lease would never run out,
 // so a claim would hold that real time breaks.
-func (s *Scenario) checkClock() *Error {
+func (s *Scenario) checkClock() (faults *Error) {
 	queries, steps := slices.Clone(s.Setup), slices.Clone(s.Steps)
 	for _, variant := range s.Variants {
 		queries, steps = append(queries, variant.Setup...), append(steps, variant.Steps...)
@@ -53,15 +53,15 @@ func (s *Scenario) checkClock() *Error {
 	}
 	for _, query := range queries {
 		if offset, problem := findUnmovedClock(query.SQL); problem != "" {
-			return query.Fault(lineIn(query.SQL, 0, offset), problem)
+			faults = join(faults, query.Fault(lineIn(query.SQL, 0, offset), problem).at(query.SQL[offset:]))
 		}
 	}
 	for _, claim := range s.Claims {
 		if _, problem := findUnmovedClock(claim.SQL); problem != "" && claim.Outcomes == nil {
-			return &Error{Line: claim.Line, Message: problem}
+			faults = join(faults, &Error{Line: claim.Line, Message: problem})
 		}
 	}
-	return nil
+	return faults
 }
 
 // checkWorkerClock also keeps a learner's worker from ending another's lease. steps are the worker's own.

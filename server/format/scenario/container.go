@@ -156,10 +156,10 @@ func titleIn(opening string) string {
 func (d *document) addContainer(node *container) *Error {
 	first, last := d.lineAt(node.Pos()), d.lineAt(node.last)
 	if node.isTooDeep {
-		return errorAt(first, "this stands inside more than %d others; close those above it", maxNesting-1)
+		return d.refuse(first, last, errorAt(first, "this stands inside more than %d others; close those above it", maxNesting-1))
 	}
 	if colonDirective.MatchString(d.lines[first-1]) {
-		return errorAt(first, "a block needs a code fence; write backticks in place of these colons")
+		return d.refuse(first, last, errorAt(first, "a block needs a code fence; write backticks in place of these colons"))
 	}
 	if node.isClosed {
 		d.fenced[last], d.shown[last-1] = true, ""
@@ -176,11 +176,10 @@ func (d *document) addContainer(node *container) *Error {
 		d.shown[line] = oneIndent.ReplaceAllString(d.shown[line], "$1")
 	}
 	before := len(d.fences)
-	if fault := d.visit(node); fault != nil {
-		return fault
-	}
+	inside := d.visit(node)
 	if node.isClosed && len(d.fences) > before && d.fences[len(d.fences)-1].Close == last {
-		return errorAt(first, "this fence ends with the block inside it; make it longer than that one, with %s", node.marker+node.marker[:1])
+		const format = "this fence ends with the block inside it; make it longer than that one, with %s"
+		return join(inside, errorAt(first, format, node.marker+node.marker[:1]))
 	}
-	return nil
+	return inside
 }

@@ -29,6 +29,8 @@ type frontMatter struct {
 	// These are for a name that turns out to be no session.
 	mayCrashLine, standbyLine int
 	maxOrders                 int
+	// isPartial is true if there was a fault, so that workers or a standby may be missing.
+	isPartial bool
 }
 
 // cutFrontMatter blanks the front matter in lines, so that line numbers hold, and returns its YAML.
@@ -96,12 +98,13 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 	if ours.Kind != yaml.MappingNode {
 		return options, errorAt(ours.Line, "lockstep must hold keys; use %s", keys)
 	}
+	var faults *Error
 	for pair := range slices.Chunk(ours.Content, 2) {
 		if fault := options.set(pair[0], pair[1]); fault != nil {
-			return options, fault
+			faults = join(faults, fault.at(pair[0].Value+":"))
 		}
 	}
-	return options, options.checkPooledNames(ours.Line)
+	return options, join(faults, options.checkPooledNames(ours.Line))
 }
 
 func (f *frontMatter) set(key, value *yaml.Node) *Error {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -27,7 +28,7 @@ func FuzzParse(f *testing.F) {
 		if strings.ContainsAny(text, "\r\x00") || strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 			return
 		}
-		if _, again := Parse([]byte(strings.ReplaceAll(text, "\n", "\r\n"))); (again == nil) != (fault == nil) || again != nil && *again != *fault {
+		if _, again := Parse([]byte(strings.ReplaceAll(text, "\n", "\r\n"))); (again == nil) != (fault == nil) || again != nil && !reflect.DeepEqual(again, fault) {
 			t.Fatalf("with LF %v, with CRLF %v", fault, again)
 		}
 	})

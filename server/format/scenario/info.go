@@ -19,6 +19,8 @@ const (
 	starterBlock
 	solutionBlock
 	workerBlock
+	// unreadableBlock stands for one whose fault has been reported.
+	unreadableBlock
 )
 
 var blockKinds = map[string]blockKind{
@@ -81,7 +83,7 @@ func kindOf(info string, line int) (blockKind, *Error) {
 	kind, known := blockKinds[written]
 	if !known {
 		return notOurs, errorAt(line, "unknown word %q after lockstep; write setup, worker, always, sometimes, never, "+
-			"starter, solution or variant, or nothing for steps", written)
+			"starter, solution or variant, or nothing for steps", written).at(written)
 	}
 	return kind, nil
 }

@@ -47,19 +47,26 @@ func readDocument(lines []string) (*document, *Error) {
 		doc.lineStarts = append(doc.lineStarts, offset)
 		offset += len(line) + 1
 	}
-	if fault := doc.visit(markdownParser.Parse(text.NewReader(doc.source))); fault != nil {
-		return nil, fault
+	faults := doc.visit(markdownParser.Parse(text.NewReader(doc.source)))
+	faults = join(faults, doc.findHiddenBlocks())
+	slices.SortStableFunc(doc.fences, func(a, b fence) int { return a.Open - b.Open })
+	if p := doc.prediction; p != nil && len(doc.fences) > 0 {
+		faults = join(faults, errorAt(p.Line, "no steps follow this prediction; put it before the block that it asks about"))
 	}
-	if fault := doc.findHiddenBlock(); fault != nil {
-		return nil, fault
-	}
-	if doc.prediction != nil && len(doc.fences) > 0 {
-		return nil, errorAt(doc.prediction.Line, "no steps follow this prediction; put it before the block that it asks about")
-	}
-	return doc, nil
+	return doc, faults
 }
 
-func (d *document) visit(parent ast.Node) *Error {
+// refuse notes that these lines may hold a block, so that its absence is not a fault too.
+func (d *document) refuse(first, last int, fault *Error) *Error {
+	mark(d.fenced, first, min(last, len(d.lines)))
+	d.fences = append(d.fences, fence{Fence: Fence{Open: first}, kind: unreadableBlock})
+	if d.prediction != nil && d.prediction.Line < first {
+		d.prediction = nil
+	}
+	return fault
+}
+
+func (d *document) visit(parent ast.Node) (faults *Error) {
 	for node := parent.FirstChild(); node != nil && node.Type() == ast.TypeBlock; node = node.NextSibling() {
 		var fault *Error
 		switch node := node.(type) {
@@ -80,10 +87,10 @@ func (d *document) visit(parent ast.Node) *Error {
 			}
 		}
 		if fault != nil {
-			return fault
+			faults = join(faults, fault)
 		}
 	}
-	return nil
+	return faults
 }
 
 func (d *document) lineAt(offset int) int {
@@ -138,21 +145,26 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 	}
 	block.Indent, block.Marker = listMarker.ReplaceAllString(opening[1], " "), opening[2]
 	if count := len(d.fences); count > 0 && d.fences[count-1].Close == open {
-		return errorAt(open, "this line opens a new block; to end the one above, indent it as that one's first line")
+		fault := errorAt(open, "this line opens a new block; to end the one above, indent it as that one's first line")
+		return d.refuse(open, block.Close-1, fault)
 	}
 	isClosed := block.Close <= len(d.lines) && closesFence(strings.TrimLeft(d.lines[block.Close-1], " \t>"), block.Marker)
 	var fault *Error
-	if block.kind, fault = kindOf(opening[3], open); fault != nil {
-		return fault
+	block.kind, fault = kindOf(opening[3], open)
+	if fault != nil {
+		return d.refuse(open, block.Close-1, fault)
 	}
 	block.body = string(node.Lines().Value(d.source))
 	// A fence left open swallows the next block's opening, and ends at that block's end.
 	if (block.kind != notOurs && !isClosed) || swallowsBlock(block, isClosed) {
-		return errorAt(open, "this fence is never closed; end the block with a line of %s", block.Marker)
+		return d.refuse(open, block.Close-1, errorAt(open, "this fence is never closed; end the block with a line of %s", block.Marker))
+	}
+	if fault := checkDirective(directiveName(opening[3]), block); fault != nil {
+		return d.refuse(open, block.Close-1, fault)
 	}
 	mark(d.fenced, open, block.Close-1)
 	if block.kind == notOurs {
-		return checkDirective(directiveName(opening[3]), block)
+		return nil
 	}
 	// A claim or a worker stays in the prose, which goes on to speak of it.
 	if !slices.Contains([]blockKind{alwaysBlock, sometimesBlock, neverBlock, workerBlock}, block.kind) {
@@ -167,7 +179,7 @@ func (d *document) addFence(node *ast.FencedCodeBlock) *Error {
 
 // checkDirective refuses a block in a MyST directive of which it is not known whether it renders its text or shows it.
 func checkDirective(name string, holder fence) *Error {
-	if name == "" || slices.Contains(shownDirectives, name) || !swallowsBlock(holder, false) {
+	if holder.kind != notOurs || name == "" || slices.Contains(shownDirectives, name) || !swallowsBlock(holder, false) {
 		return nil
 	}
 	return errorAt(holder.Open, "Lockstep does not know the directive {%s}, which holds a block; "+
@@ -193,8 +205,8 @@ func opensBlock(line string) (marker string, found bool) {
 	return opening[2], kind != notOurs || fault != nil
 }
 
-// findHiddenBlock refuses what the author meant as a block and Markdown does not read as one.
-func (d *document) findHiddenBlock() *Error {
+// findHiddenBlocks refuses what the author meant as a block and Markdown does not read as one.
+func (d *document) findHiddenBlocks() (faults *Error) {
 	shownUntil := "" // the marker of a longer fence that is itself hidden
 	for i, line := range d.lines {
 		opening := fenceOpening.FindStringSubmatch(line)
@@ -205,18 +217,18 @@ func (d *document) findHiddenBlock() *Error {
 				shownUntil = ""
 			}
 		default:
-			if _, found := opensBlock(line); found && strings.Contains(opening[3], "`") {
-				return errorAt(i+1, "Markdown does not read this as a code block; remove the backticks from its attributes")
-			} else if found {
-				return errorAt(i+1, "Markdown does not read this as a code block; remove its indentation, "+
-					"or put a blank line between it and the HTML above")
+			advice := "remove its indentation, or put a blank line between it and the HTML above"
+			if strings.Contains(opening[3], "`") {
+				advice = "remove the backticks from its attributes"
 			}
-			if len(opening[2]) > 3 && strings.TrimSpace(opening[3]) != "" && !HoldsMarkdown(opening[3]) {
+			if _, found := opensBlock(line); found {
+				faults = join(faults, d.refuse(i+1, i+1, errorAt(i+1, "Markdown does not read this as a code block; %s", advice)))
+			} else if len(opening[2]) > 3 && strings.TrimSpace(opening[3]) != "" && !HoldsMarkdown(opening[3]) {
 				shownUntil = opening[2]
 			}
 		}
 	}
-	return nil
+	return faults
 }
 
 // prose is the Markdown of lines from up to end, less what belongs to the scenario.

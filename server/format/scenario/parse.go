@@ -27,7 +27,7 @@ func decode(data []byte) (string, *Error) {
 	return WithUnixLineEnds(string(decoded)), nil
 }
 
-// Parse reads Markdown that may include no file, such as a browser's. The error is its first fault.
+// Parse reads Markdown that may include no file, such as a browser's. The error holds all its faults.
 func Parse(data []byte) (*File, *Error) { return ParseIn(Folder{}, data) }
 
 // ParseIn reads one Markdown file, and those that its setups include.
@@ -46,18 +46,16 @@ func parse(folder Folder, data []byte, programs []string) (*File, *Error) {
 		return nil, ErrTooLarge
 	}
 	if fault := checkEncoding(file.Source); fault != nil {
-		return nil, fault
+		return file.orFault(fault)
 	}
 	lines := strings.Split(file.Source, "\n")
 	front := cutFrontMatter(lines)
-	doc, fault := readDocument(lines)
-	if fault != nil || len(doc.fences) == 0 {
-		return file.orFault(fault)
+	doc, inMarkdown := readDocument(lines)
+	if len(doc.fences) == 0 {
+		return file.orFault(inMarkdown)
 	}
-	options, fault := parseFrontMatter(front)
-	if fault != nil {
-		return nil, fault
-	}
+	options, inFrontMatter := parseFrontMatter(front)
+	options.isPartial = inFrontMatter != nil
 	if len(options.workers) == 0 {
 		options.workers = []string{"A", "B"}
 	}
@@ -67,12 +65,12 @@ func parse(folder Folder, data []byte, programs []string) (*File, *Error) {
 	if len(files.names) > 0 {
 		file.Included, file.including, file.includedSum = files.names, files.blocks, string(files.sum.Sum(nil))
 	}
-	return file.orFault(fault)
+	return file.orFault(join(inFrontMatter, inMarkdown, fault))
 }
 
 func (f *File) orFault(fault *Error) (*File, *Error) {
 	if fault != nil {
-		return nil, fault
+		return nil, fault.locate(f.Source)
 	}
 	return f, nil
 }
@@ -90,24 +88,27 @@ func mentionsBlock(source string) bool {
 
 func checkEncoding(source string) *Error {
 	for i, line := range strings.Split(source, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return errorAt(i+1, "this line is not UTF-8 text; save the file as UTF-8")
+		for at, r := range line {
+			if r == 0 || r == utf8.RuneError && !strings.HasPrefix(line[at:], string(utf8.RuneError)) {
+				return errorAt(i+1, "this line is not UTF-8 text; save the file as UTF-8").at(line[at:])
+			}
 		}
 	}
 	return nil
 }
 
 // assemble deals the document's blocks out to scenarios.
-func assemble(doc *document, options frontMatter, files *includer, programs []string) ([]*Scenario, *Error) {
-	var scenarios []*Scenario
+func assemble(doc *document, options frontMatter, files *includer, programs []string) (scenarios []*Scenario, faults *Error) {
 	var current *Scenario
 	proseFrom := 1
 	if slices.ContainsFunc(doc.fences, func(block fence) bool { return block.kind == starterBlock }) {
 		doc.takeHints()
 	}
 	for _, block := range doc.fences {
-		if current == nil || block.kind == setupBlock {
+		// A block that cannot be read may be the last of one scenario, or the setup of the next.
+		if current == nil || block.kind == setupBlock || block.kind == unreadableBlock {
 			if current != nil {
+				current.lacksBlock = current.lacksBlock || block.kind == unreadableBlock
 				end := doc.scenarioBoundary(proseFrom, block.Open)
 				current.Closing, proseFrom = doc.prose(proseFrom, end), end
 			}
@@ -117,6 +118,8 @@ func assemble(doc *document, options frontMatter, files *includer, programs []st
 		}
 		var fault *Error
 		switch block.kind {
+		case unreadableBlock:
+			current.lacksBlock = true
 		case setupBlock:
 			fault = current.addSetup(block, files)
 		case stepsBlock:
@@ -136,24 +139,29 @@ func assemble(doc *document, options frontMatter, files *includer, programs []st
 			fault = current.addSolution(block, doc.prose(proseFrom, block.Open), doc.hints)
 			proseFrom = block.Close + 1
 		}
-		if fault != nil {
-			return nil, fault
+		current.lacksBlock = current.lacksBlock || fault != nil && block.kind == workerBlock
+		faults = join(faults, fault)
+		if faults.isFull() {
+			return nil, faults
 		}
 	}
 	current.Closing = doc.prose(proseFrom, len(doc.lines)+1)
 	for _, s := range scenarios {
 		s.limitWorkers(options.workers)
-		var fault *Error
-		if programs == nil {
-			fault = cmp.Or(s.finish(options.sessions), s.checkStandby())
-		} else {
-			fault = s.usePrograms(programs, options)
-		}
-		if fault != nil {
-			return nil, fault
+		switch {
+		case programs != nil:
+			faults = join(faults, s.usePrograms(programs, options))
+		case options.isPartial:
+			s.lacksBlock = s.lacksBlock || s.WorkerBlock() != nil || s.Challenge != nil
+			faults = join(faults, s.finish(options.sessions))
+		default:
+			faults = join(faults, s.finish(options.sessions), s.checkStandby())
 		}
 	}
-	return scenarios, cmp.Or(options.allowCrashes(scenarios), options.checkStandbyNames(scenarios))
+	if options.isPartial || slices.ContainsFunc(scenarios, func(s *Scenario) bool { return s.lacksBlock }) {
+		return nil, faults
+	}
+	return scenarios, join(faults, options.allowCrashes(scenarios), options.checkStandbyNames(scenarios))
 }
 
 // sessionName is also what PostgreSQL keeps whole as an application_name.

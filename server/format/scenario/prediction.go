@@ -81,15 +81,17 @@ func (d *document) addPrediction(quote ast.Node) *Error {
 		return errorAt(p.Line, "a prediction is a question and a list of 2 to 4 choices; write each as - [ ] It waits (`B waits`)")
 	}
 	right := 0
+	var faults *Error
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		choice, fault := d.readChoice(item, p.Line)
-		if fault != nil {
-			return fault
-		}
+		faults = join(faults, fault)
 		if choice.Right {
 			right++
 		}
 		p.Choices = append(p.Choices, choice)
+	}
+	if faults != nil {
+		return faults
 	}
 	if right != 1 {
 		return errorAt(p.Line, "%d choices are marked right; mark exactly one with [x]", right)
@@ -134,7 +136,7 @@ func parseOutcome(written string, line int) (outcome Outcome, _ *Error) {
 		}
 		fact := factForm.FindStringSubmatch(strings.TrimSpace(text))
 		if fact == nil {
-			return nil, errorAt(line, "unknown outcome %q; write a session, then waits, resumes, succeeds, fails, warns or gets", text)
+			return nil, errorAt(line, "unknown outcome %q; write a session, then waits, resumes, succeeds, fails, warns or gets", text).at(text)
 		}
 		verb, object := fact[2]+fact[3]+fact[5]+fact[7], fact[4]+fact[6]+fact[8]
 		outcome = append(outcome, Fact{Session: fact[1], Verb: verb, Object: object})
@@ -142,16 +144,17 @@ func parseOutcome(written string, line int) (outcome Outcome, _ *Error) {
 	return outcome, nil
 }
 
-func (p *Prediction) checkSessions(sessions []Session) *Error {
+func (p *Prediction) checkSessions(sessions []Session) (faults *Error) {
 	if p == nil {
 		return nil
 	}
 	for _, choice := range p.Choices {
 		for _, fact := range choice.Outcome {
 			if !hasSession(sessions, fact.Session) {
-				return errorAt(choice.Line, "the scenario has no session %s; name one that has steps", fact.Session)
+				fault := errorAt(choice.Line, "the scenario has no session %s; name one that has steps", fact.Session)
+				faults = join(faults, fault.at(fact.Session+" "+fact.Verb))
 			}
 		}
 	}
-	return nil
+	return faults
 }

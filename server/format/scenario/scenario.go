@@ -2,7 +2,6 @@
 package scenario
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -55,6 +54,8 @@ type Scenario struct {
 	// HasWorker is true for a challenge that WithWorker has completed, and workerAt is then the index of the worker's first step.
 	HasWorker bool
 	workerAt  int
+	// lacksBlock and lacksStep say that one could not be read. What spans them is not checked, since it would be blamed wrongly.
+	lacksBlock, lacksStep bool
 	// Limited are the sessions that connect as WorkerRole.
 	Limited []string
 	// WholeStatements keeps a search from stopping inside a step.
@@ -132,20 +133,6 @@ type Step struct {
 // Written is the expected output without the blank lines around it.
 func (s Step) Written() string {
 	return strings.Trim(strings.TrimRight(strings.Join(s.Expected, "\n"), " \t\n"), "\n")
-}
-
-// Error is a fault in a file. Its message says what is wrong, then how to mend it.
-type Error struct {
-	Line    int    `json:"line"`
-	Message string `json:"message"`
-	// Code is the SQLSTATE of a setup that failed.
-	Code string `json:"-"`
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message) }
-
-func errorAt(line int, format string, args ...any) *Error {
-	return &Error{Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
 // Headline is the prompt and the start of the step, for a message.

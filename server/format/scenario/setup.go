@@ -62,8 +62,9 @@ func (s *Scenario) addSetup(block fence, files *includer) *Error {
 	return fault
 }
 
-func (r *setupReader) read() (fault *Error) {
-	for fault == nil && r.at < len(r.text) {
+// read goes on after a command that it refuses. It cannot tell where a statement with a fault ends.
+func (r *setupReader) read() (faults *Error) {
+	for r.at < len(r.text) && !faults.isFull() {
 		rest := r.text[r.at:]
 		switch blank := len(rest) - len(strings.TrimLeft(rest, " \t\n\f\v")); {
 		case blank > 0:
@@ -76,12 +77,17 @@ func (r *setupReader) read() (fault *Error) {
 		case commentLength(rest) > 0:
 			r.skip(commentLength(rest))
 		case rest[0] == '\\':
-			fault = r.readCommand(firstLine(rest))
+			if fault := r.readCommand(firstLine(rest)); fault != nil {
+				faults = join(faults, fault)
+				r.skip(len(firstLine(rest)))
+			}
 		default:
-			fault = r.readStatements(rest)
+			if fault := r.readStatements(rest); fault != nil {
+				return join(faults, fault)
+			}
 		}
 	}
-	return fault
+	return faults
 }
 
 func (r *setupReader) skip(length int) {
@@ -128,7 +134,8 @@ func (r *setupReader) readStatements(rest string) *Error {
 	if fault != nil && strings.HasPrefix(rest[fault.Offset:], `\`) {
 		before, beforeEnd, other := script.Scan(rest[:fault.Offset], nil)
 		if other != nil || before.Text != before.Complete {
-			return r.here(fault.Offset).Fault(0, "a command stands inside a statement; end the statement before it with a semicolon")
+			return r.here(fault.Offset).Fault(0, "a command stands inside a statement; end the statement before it with a semicolon").
+				at(rest[fault.Offset:])
 		}
 		input, end, fault = before, beforeEnd, nil
 	}
@@ -136,7 +143,7 @@ func (r *setupReader) readStatements(rest string) *Error {
 		input, end, fault = script.Scan(beforeDownSection(rest[:end]), nil)
 	}
 	if fault != nil {
-		return r.here(fault.Offset).Fault(0, fault.Message)
+		return r.here(fault.Offset).Fault(0, fault.Message).at(rest[fault.Offset:])
 	}
 	var queries []Query
 	for _, action := range input.Actions {

@@ -20,44 +20,54 @@ func StartsStep(line string) bool {
 	return prompt.MatchString(line) || mistypedPrompt.MatchString(line)
 }
 
-func (s *Scenario) addSteps(block fence, story string) *Error {
+func (s *Scenario) addSteps(block fence, story string) (faults *Error) {
 	first := len(s.Steps)
 	line := block.Open + 1
 	var opening []string
-	for rest := block.body; rest != ""; line++ {
+	isAfterFault := false // what follows a step that cannot be read is passed over, up to the next prompt
+	for rest := block.body; rest != "" && !faults.isFull(); line++ {
 		text, after, _ := strings.Cut(rest, "\n")
-		if match := prompt.FindStringSubmatch(text); match != nil {
+		match, mistyped := prompt.FindStringSubmatch(text), mistypedPrompt.FindStringSubmatch(text)
+		switch {
+		case match != nil:
 			rest = rest[len(match[0]):]
 			input, end, fault := script.Scan(rest, prompt.MatchString)
+			isAfterFault = fault != nil
 			if fault != nil {
-				return faultIn(rest, line, fault)
+				faults = join(faults, faultIn(rest, line, fault), s.passOverStep(match[1], line))
+				break
 			}
 			step := Step{Session: match[1], Input: input, Line: line, LastLine: lineIn(rest, line, end)}
 			if fault := s.add(step); fault != nil {
-				return fault
+				faults = join(faults, fault)
 			}
-			line, rest = step.LastLine, strings.TrimPrefix(rest[end:], "\n")
-			continue
-		}
-		rest = after
-		if match := mistypedPrompt.FindStringSubmatch(text); match != nil {
-			return errorAt(line, "there is no space after the prompt; write %s> and a space (or, if this is output, indent it)", match[1])
-		}
-		if len(s.Steps) > first {
+			line, after = step.LastLine, strings.TrimPrefix(rest[end:], "\n")
+		case mistyped != nil:
+			isAfterFault = true
+			fault := errorAt(line, "there is no space after the prompt; write %s> and a space (or, if this is output, indent it)", mistyped[1])
+			faults = join(faults, fault.at(text[len(mistyped[1])+1:]), s.passOverStep(mistyped[1], line))
+		case isAfterFault:
+		case len(s.Steps) > first:
 			last := &s.Steps[len(s.Steps)-1]
 			last.Expected = append(last.Expected, text)
-		} else {
+		default:
 			opening = append(opening, text)
 		}
+		rest = after
 	}
-	if fault := s.addOpeningComments(opening, block.Open+1); fault != nil {
-		return fault
-	}
+	faults = join(faults, s.addOpeningComments(opening, block.Open+1))
 	if len(s.Steps) == first {
-		return errorAt(block.Open, "this block has no steps; add one, such as A> SELECT 1;")
+		s.lacksBlock = true
+		return cmp.Or(faults, errorAt(block.Open, "this block has no steps; add one, such as A> SELECT 1;"))
 	}
 	s.Blocks = append(s.Blocks, Block{Story: story, Prediction: block.prediction, First: first, End: len(s.Steps), Fence: block.Fence})
-	return nil
+	return faults
+}
+
+// passOverStep keeps the session of a step that cannot be read, since other lines may name it.
+func (s *Scenario) passOverStep(session string, line int) *Error {
+	s.lacksStep = true
+	return s.addSession(session, line)
 }
 
 func (s *Scenario) add(step Step) *Error {
@@ -82,33 +92,29 @@ func lineIn(text string, firstLine, offset int) int {
 	return firstLine + strings.Count(text[:offset], "\n")
 }
 
-func faultIn(text string, firstLine int, fault *script.Error) *Error {
-	return &Error{Line: lineIn(text, firstLine, fault.Offset), Message: fault.Message}
-}
-
 // finish checks what spans blocks, and puts the labelled sessions first.
-func (s *Scenario) finish(labelled []Session) *Error {
+func (s *Scenario) finish(labelled []Session) (faults *Error) {
 	used := s.Sessions
 	s.Sessions = slices.DeleteFunc(slices.Clone(labelled), func(session Session) bool { return !hasSession(used, session.Name) })
 	for _, session := range used {
 		if !hasSession(s.Sessions, session.Name) {
 			s.Sessions = append(s.Sessions, session)
 		}
-		if fault := checkBranches(s.Steps, session.Name); fault != nil {
-			return fault
+		if !s.lacksBlock && !s.lacksStep {
+			faults = join(faults, checkBranches(s.Steps, session.Name))
 		}
+	}
+	faults = join(faults, s.checkStrays(), s.checkClock(), s.finishWorkers())
+	if s.lacksBlock {
+		return faults
 	}
 	for _, block := range s.Blocks {
-		if fault := block.Prediction.checkSessions(s.Sessions); fault != nil {
-			return fault
-		}
+		faults = join(faults, block.Prediction.checkSessions(s.Sessions))
 	}
 	for _, claim := range s.Claims {
-		if fault := claim.checkSessions(s.Sessions); fault != nil {
-			return fault
-		}
+		faults = join(faults, claim.checkSessions(s.Sessions))
 	}
-	return cmp.Or(s.checkStrays(), s.checkClock(), s.finishWorkers(), s.checkClaims())
+	return join(faults, s.checkClaims())
 }
 
 // checkBranches takes no session for the steps of a worker.

@@ -126,19 +126,26 @@ func inputProblem(text, session string) string {
 	return "this statement has no prompt; start it with its session, such as " + session + "> "
 }
 
-// checkStrays refuses the first line that no run could print.
-func (s *Scenario) checkStrays() *Error {
+// checkStrays refuses the lines that no run could print.
+func (s *Scenario) checkStrays() (faults *Error) {
+	if len(s.Steps) == 0 {
+		return nil
+	}
+	var previous Stray
 	for _, stray := range slices.Concat(s.Strays()...) {
-		if !stray.mayBeOutput {
-			return &Error{Line: stray.Line, Message: stray.Problem}
+		isContinuation := stray.Line == previous.Line+1 && !previous.mayBeOutput && looksTyped(previous.Text) &&
+			!statementEnd.MatchString(previous.Text) && !commandStart.MatchString(previous.Text)
+		if !stray.mayBeOutput && !isContinuation {
+			faults = join(faults, &Error{Line: stray.Line, Message: stray.Problem})
 		}
+		previous = stray
 	}
 	for _, line := range s.openingComments {
 		if problem := s.nearMiss(line.ExpectedLine); problem != "" {
-			return &Error{Line: line.number, Message: problem}
+			faults = join(faults, &Error{Line: line.number, Message: problem})
 		}
 	}
-	return nil
+	return faults
 }
 
 // openingComment stands before the first step of a block.

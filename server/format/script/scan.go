@@ -91,7 +91,12 @@ func (s *scanner) step() (Input, *Error) {
 	for s.at < len(s.text) && (!s.endsAtOnce || !s.isComplete()) {
 		next := tokenAt(s.text, s.at)
 		if next.unclosed != "" {
-			return Input{}, &Error{start, fmt.Sprintf("the %s is never closed; close it", next.unclosed)}
+			// One that opens on a later line may only be what is left over after an earlier one went unclosed.
+			at := start
+			if s.at < lineEnd(s.text, start) {
+				at = s.at
+			}
+			return Input{}, &Error{at, fmt.Sprintf("the %s is never closed; close it", next.unclosed)}
 		}
 		if next.kind == newline {
 			if s.isComplete() {

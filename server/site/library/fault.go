@@ -18,7 +18,9 @@ type Fault struct {
 	// Path names the file on a terminal, as Entry.Path does. Name is its path in its folder, for a page.
 	Path, Name string
 	// Line counts from 1. It is 0 for a fault of the whole folder.
-	Line    int
+	Line int
+	// Column counts from 1, and is 0 where the whole line is meant.
+	Column  int
 	Message string
 	Excerpt []Line
 }
@@ -33,7 +35,8 @@ func (f Fault) String() string {
 	if f.Line == 0 {
 		return f.Path + ": " + f.Message
 	}
-	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
+	at := scenario.Error{Line: f.Line, Column: f.Column}
+	return fmt.Sprintf("%s:%s: %s", f.Path, at.Position(), f.Message)
 }
 
 // Excerpt is a line of source and those around it.
@@ -56,12 +59,22 @@ func Excerpt(source string, line int) (lines []Line) {
 // Name is the file's path in its folder.
 func (e *Entry) Name() string { return e.ID + path.Ext(e.Path) }
 
-// Fault describes Err, which must be set.
-func (e *Entry) Fault() Fault { return e.FaultAt(e.Err.Line, e.Err.Message) }
+// Faults describes those in Err.
+func (e *Entry) Faults() (faults []Fault) {
+	for _, found := range e.Err.All() {
+		fault := e.FaultAt(found.Line, found.Message)
+		fault.Column = found.Column
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+// Fault describes the first in Err, which must be set.
+func (e *Entry) Fault() Fault { return e.Faults()[0] }
 
 // FaultAt describes something wrong on a line of the file.
 func (e *Entry) FaultAt(line int, message string) Fault {
-	fault := Fault{Path: e.Path, Name: e.Name(), Line: line, Message: message, Excerpt: e.aroundErr}
+	fault := Fault{Path: e.Path, Name: e.Name(), Line: line, Message: message, Excerpt: e.aroundErr[line]}
 	if e.File != nil {
 		fault.Excerpt = Excerpt(e.File.Source, line)
 	}

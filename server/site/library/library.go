@@ -33,7 +33,7 @@ type Entry struct {
 	// Sought are the files and folders on disk that its setups looked for, whether they were there or not.
 	Sought []Location
 
-	aroundErr []Line
+	aroundErr map[int][]Line
 }
 
 // Part returns the file's scenario with this number, from 1. It is nil if there is none, or if e is nil.
@@ -150,7 +150,10 @@ func (l *Library) add(files fs.FS, name, shownAs string, folder scenario.Folder)
 		entry.Sought = slices.Clip(disk.sought)
 	}
 	if entry.Err != nil {
-		entry.aroundErr = Excerpt(string(data), entry.Err.Line)
+		entry.aroundErr = map[int][]Line{}
+		for _, fault := range entry.Err.All() {
+			entry.aroundErr[fault.Line] = Excerpt(string(data), fault.Line)
+		}
 	}
 	if entry.Err != nil || len(entry.File.Scenarios) > 0 {
 		l.entries = append(l.entries, entry)

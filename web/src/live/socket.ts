@@ -6,7 +6,12 @@ export const connectionLost = "The connection to the server was lost.";
 const mostSilentSeconds = 7;
 
 /** Why the server turned a text down, and on which line if it knows. */
-export type Fault = Pick<Refused, "line" | "message">;
+export interface Fault extends Pick<Refused, "line" | "message"> {
+  /** Counts characters from 1. */
+  column?: number;
+  /** The text's later faults. */
+  more?: Fault[];
+}
 
 interface Listener {
   onFrame(frame: Frame): void;

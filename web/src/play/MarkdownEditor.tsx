@@ -47,10 +47,11 @@ export function MarkdownEditor(props: Props) {
   useLayoutEffect(() => {
     const view = editor.current;
     if (!view) return;
-    const diagnostics = faults.flatMap(({ line, message }) => {
+    const diagnostics = faults.flatMap(({ line, column = 1, message }) => {
       if (!line) return [];
-      const { from, to } = lineAt(view, line);
-      return { from, to, message, severity: "error" as const };
+      const { from, to, text } = lineAt(view, line);
+      const before = [...text].slice(0, column - 1).join("");
+      return { from: from + before.length, to, message, severity: "error" as const };
     });
     view.dispatch(setDiagnostics(view.state, diagnostics));
   }, [JSON.stringify(faults)]);
@@ -76,6 +77,7 @@ export function MarkdownEditor(props: Props) {
       <div class="editor-foot cluster minor">
         <p aria-live="polite" class={fault && "fault"}>
           {line ? <Link onClick={() => goTo(line)}>Line {line}</Link> : null} {fault?.message ?? summary}
+          {faults.length > 1 && ` (and ${faults.length - 1} more, underlined)`}
         </p>
         {children}
       </div>

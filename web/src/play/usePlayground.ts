@@ -127,7 +127,7 @@ export function usePlayground(client: AttachableRun, drafting: DraftState, first
     own,
     /** The sessions that have run something. */
     used,
-    faults: reading.fault ? [reading.fault] : runFaults(),
+    faults: reading.fault ? [reading.fault, ...(reading.fault.more ?? [])] : runFaults(),
     savedRun: unreplayed.current,
     canResume: unreplayed.current !== undefined && isSameSource(unreplayed.current, draft),
 
