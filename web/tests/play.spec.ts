@@ -168,6 +168,13 @@ test("the editor marks a fault by line as one types", async ({ player }) => {
   await expect(player.editor.locator(".cm-lintRange-error")).toHaveCount(0);
 });
 
+test("the editor marks every fault, each from its column", async ({ player }) => {
+  await player.open();
+  await player.editor.fill(block("A> SELECT '🔒', 'open;\nB>SELECT 2;"));
+  await expect(player.reading).toContainText(/Line 2 the quote .*and 1 more/);
+  await expect(player.editor.locator(".cm-lintRange-error")).toHaveText(["'open;", "SELECT 2;"]);
+});
+
 test("a setup that fails, and output that differs, are marked by line", async ({ player }) => {
   await player.open();
   await player.editor.fill(block("SELECT 1;\nDROP TABLE missing;", "setup") + block("A> SELECT 1;"));
