@@ -8,10 +8,10 @@ ARG VERSION
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /out/lockstep ./cmd/lockstep
 
 FROM postgres:18
-# tini reaps the backends that a crashed sandbox leaves behind.
-RUN apt-get update && apt-get install -y --no-install-recommends tini pgbouncer && rm -rf /var/lib/apt/lists/* \
+# tini reaps the backends that a crashed sandbox leaves behind. With nss_wrapper, any user id can run initdb.
+RUN apt-get update && apt-get install -y --no-install-recommends tini pgbouncer libnss-wrapper && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home lockstep \
-    && install -d -o 10001 -g 10001 /data
+    && install -d -o 10001 -g 0 -m 770 /data
 COPY --from=build /out/lockstep /usr/local/bin/
 # With the cache in /tmp, the root file system may be read-only.
 ENV LOCKSTEP_ADDR=0.0.0.0:8080 \

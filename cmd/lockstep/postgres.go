@@ -36,6 +36,9 @@ func (f postgresFlags) withVisitorsPool(ctx context.Context, spares int, work fu
 // withPool runs work with a pool, and leaves no server, folder or database behind.
 func withPool(ctx context.Context, options sandbox.Options, work func(*sandbox.Pool) error) error {
 	options.Progress = os.Stderr
+	if options.URL == "" && !options.Limits.AreSet() {
+		fitCores(sandbox.FreeSegments())
+	}
 	pool, err := sandbox.NewPool(ctx, options)
 	if err != nil {
 		return err

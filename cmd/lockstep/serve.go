@@ -20,8 +20,6 @@ import (
 	"lockstep/server/postgres/sandbox"
 )
 
-const spareServers = 3
-
 type serveCommand struct {
 	Dir             string         `arg:"" optional:"" help:"A folder of Markdown to serve. By default, the built-in course."`
 	Watch           bool           `default:"true" negatable:"" help:"Reload the folder's pages on save, and list faults in them."`
@@ -102,8 +100,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Limits:     httpd.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle, SearchOrders: c.MaxSearchOrders},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL, AttachAddr: c.AttachAddr, Origins: c.Origin,
 	}
-	return c.withVisitorsPool(ctx, spareServers, func(pool *sandbox.Pool) error {
+	spares := fitVisitors(&options.Limits, sandbox.FreeSegments())
+	return c.withVisitorsPool(ctx, spares, func(pool *sandbox.Pool) error {
 		c.announce(cmp.Or(networkURL(listener), localURL(listener))+string(c.BasePath), pool.Version)
+		if options.Limits.Sandboxes < c.MaxSandboxes {
+			slog.Warn("this system has few shared memory segments, so visitors wait in line sooner", "max_sandboxes", options.Limits.Sandboxes)
+		}
 		options.Pool = pool
 		site := httpd.New(options)
 		defer followSaves(ctx, watcher, printed, site)()

@@ -64,10 +64,14 @@ type Limits struct {
 	Idle                          time.Duration
 	// SearchOrders is the budget of a search whose file sets none, and the most that a file may set.
 	SearchOrders int
+	// ServersPerSearch is the most that a search starts, although it takes one place of Sandboxes.
+	ServersPerSearch int
 }
 
 // DefaultLimits fit a laptop: 400 sandboxes take about 5 GB.
-var DefaultLimits = Limits{Sandboxes: 400, SandboxesPerClient: 100, Idle: 30 * time.Minute, SearchOrders: 20000}
+var DefaultLimits = Limits{
+	Sandboxes: 400, SandboxesPerClient: 100, Idle: 30 * time.Minute, SearchOrders: 20000, ServersPerSearch: live.MaxServersOfASearch,
+}
 
 // Server serves a course or an author's folder. It is safe for concurrent use.
 type Server struct {
@@ -111,6 +115,7 @@ func New(options Options) *Server {
 		SandboxesPerClient: cmp.Or(options.Limits.SandboxesPerClient, DefaultLimits.SandboxesPerClient),
 		Idle:               cmp.Or(options.Limits.Idle, DefaultLimits.Idle),
 		SearchOrders:       cmp.Or(options.Limits.SearchOrders, DefaultLimits.SearchOrders),
+		ServersPerSearch:   cmp.Or(options.Limits.ServersPerSearch, DefaultLimits.ServersPerSearch),
 	}
 	s := &Server{
 		options:   options,
@@ -123,6 +128,7 @@ func New(options Options) *Server {
 	// An order spends a quarter of its time waiting for a backend to wake, so a core takes more than one.
 	scheduler := explore.NewScheduler(runtime.GOMAXPROCS(0) * 3 / 2)
 	s.searches = live.NewSearches(scheduler, options.Limits.SearchOrders)
+	s.searches.MaxServers = options.Limits.ServersPerSearch
 	s.verdicts = verify.NewVerdicts(verify.Verifier{Pool: options.Pool, Deadline: verify.DefaultDeadline, Scheduler: scheduler})
 	s.rooms = room.NewRegistry(room.Options{
 		Folder: options.RoomFolder, Lookup: s.findSubject, Serve: s.withSlot(monitor.InRoom, live.Serve),

@@ -15,12 +15,15 @@ const (
 	// The searches that are remembered are bounded in number and in the size of their frames.
 	maxRemembered      = 500
 	maxRememberedBytes = 32 << 20
-	// maxServersOfASearch is for one that has the cores to itself. Among others, a second server only adds the cost of its start.
-	maxServersOfASearch = 4
+	// MaxServersOfASearch is for one that has the cores to itself. Among others, a second server only adds the cost of its start.
+	MaxServersOfASearch = 4
 )
 
 // Searches runs a server's searches, and runs the same one only once. It is safe for concurrent use.
 type Searches struct {
+	// MaxServers bounds those of one search. It may be lowered before the first.
+	MaxServers int
+
 	scheduler *explore.Scheduler
 	maxOrders int
 
@@ -38,7 +41,7 @@ type SearchCounts struct{ Begun, Joined, Remembered int }
 
 // NewSearches starts nothing. No search runs more than maxOrders, whatever its file says.
 func NewSearches(scheduler *explore.Scheduler, maxOrders int) *Searches {
-	return &Searches{scheduler: scheduler, maxOrders: maxOrders, joinable: map[searchKey]*sharedSearch{}}
+	return &Searches{MaxServers: MaxServersOfASearch, scheduler: scheduler, maxOrders: maxOrders, joinable: map[searchKey]*sharedSearch{}}
 }
 
 // Counts is for metrics.
@@ -148,7 +151,7 @@ func (all *Searches) run(ctx context.Context, request searchRequest, shared *sha
 	defer shared.abandon(nil)
 	options := request.options
 	options.Stop, options.Scheduler = shared.stop, all.scheduler
-	options.Servers = max(1, min(all.scheduler.Spare(), maxServersOfASearch))
+	options.Servers = max(1, min(all.scheduler.Spare(), all.MaxServers))
 	options.OnWait = func(place int) {
 		all.mu.Lock()
 		defer all.mu.Unlock()

@@ -31,11 +31,14 @@ func serverAccount() (account, error) {
 
 func (a account) isBorrowed() bool { return a.credential != nil }
 
-// command runs with an empty environment, and outside our process group so that Ctrl-C comes to us alone.
+// command runs with next to no environment, and outside our process group so that Ctrl-C comes to us alone.
 func (a account) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "/"
 	cmd.Env = []string{"TZ=UTC", "LC_ALL=C"}
+	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
+		cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+libraries)
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.credential, Setpgid: true}
 	// SIGQUIT lets PostgreSQL free the System V segment that SIGKILL would leak.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGQUIT) }

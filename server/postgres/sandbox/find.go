@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 )
-
-// oldestMajor is the first version whose pg_locks says when a wait began.
-const oldestMajor = 14
 
 // Installation is a folder of PostgreSQL's server programs.
 type Installation struct {
@@ -42,15 +38,24 @@ func findInstallation(ctx context.Context, options Options, user account) (Insta
 	if options.Bin != "" {
 		return inspect(ctx, options.Bin, user)
 	}
-	if found, ok := newest(ctx, candidateFolders(ctx), user); ok {
+	return findOrFetch(ctx, candidateFolders(ctx), pinnedRelease(), user, options)
+}
+
+func findOrFetch(ctx context.Context, folders []string, pinned release, user account, options Options) (Installation, error) {
+	if found, ok := newest(ctx, folders, user, options.Progress); ok {
 		return found, nil
 	}
-	bin, err := pinnedRelease().fetch(ctx, user.downloadFolder(), options)
-	if err != nil {
-		return Installation{}, fmt.Errorf("no PostgreSQL %d or later is installed, and %w; "+
-			"install one (on Debian: apt-get install postgresql) or name its folder with --pg-bin", oldestMajor, err)
+	cache := user.downloadFolder()
+	found, err := pinned.fetch(ctx, cache, user, options)
+	if err == nil {
+		return found, nil
 	}
-	return inspect(ctx, bin, user)
+	if earlier, ok := newest(ctx, pinned.earlierDownloads(cache), user, options.Progress); ok {
+		fmt.Fprintf(options.Progress, "lockstep: using the earlier download of PostgreSQL %s, since %v\n", earlier.Version, err)
+		return earlier, nil
+	}
+	return Installation{}, fmt.Errorf("no working PostgreSQL %d or later is installed, and %w; "+
+		"install one (on Debian: apt-get install postgresql) or name its folder with --pg-bin", oldestMajor, err)
 }
 
 func candidateFolders(ctx context.Context) []string {
@@ -65,8 +70,10 @@ func candidateFolders(ctx context.Context) []string {
 	return folders
 }
 
-func newest(ctx context.Context, folders []string, user account) (Installation, bool) {
+// newest tells notes of each installation that it has to pass over, and of one that is too old only if there is no other.
+func newest(ctx context.Context, folders []string, user account, notes io.Writer) (Installation, bool) {
 	var best Installation
+	var faults []error
 	seen := map[string]bool{}
 	for _, folder := range folders {
 		// PATH often holds links to a few of an installation's programs.
@@ -76,42 +83,19 @@ func newest(ctx context.Context, folders []string, user account) (Installation, 
 		}
 		seen[program] = true
 		found, err := inspect(ctx, filepath.Dir(program), user)
-		if err == nil && (found.Major > best.Major || found.Major == best.Major && found.minor > best.minor) {
+		if err != nil {
+			faults = append(faults, err)
+		} else if found.Major > best.Major || found.Major == best.Major && found.minor > best.minor {
 			best = found
 		}
 	}
-	return best, best.Bin != ""
-}
-
-var versionLine = regexp.MustCompile(`\(PostgreSQL\) ((\d+)(?:\.(\d+))?\w*)`)
-
-func inspect(ctx context.Context, folder string, user account) (Installation, error) {
-	bin, err := filepath.Abs(folder)
-	if err != nil {
-		return Installation{}, err
-	}
-	for _, program := range []string{"postgres", "initdb"} {
-		if _, err := os.Stat(filepath.Join(bin, program)); err != nil {
-			return Installation{}, fmt.Errorf("%s has no program %s; name the bin folder of a PostgreSQL server", folder, program)
+	for _, fault := range faults {
+		_, isTooOld := errors.AsType[tooOldError](fault)
+		if ctx.Err() == nil && (!isTooOld || best.Bin == "") {
+			fmt.Fprintf(notes, "lockstep: passed over an installation: %v\n", fault)
 		}
 	}
-	out, err := user.command(ctx, filepath.Join(bin, "postgres"), "--version").CombinedOutput()
-	if errors.Is(err, os.ErrPermission) && user.isBorrowed() {
-		return Installation{}, fmt.Errorf("PostgreSQL refuses to run as root, and the user nobody cannot run the one in %s; "+
-			"move it to a folder that everyone can read, such as /opt", folder)
-	}
-	match := versionLine.FindStringSubmatch(string(out))
-	if match == nil {
-		cause := errors.Join(err, errors.New(strings.TrimSpace(string(out))))
-		return Installation{}, fmt.Errorf("the postgres in %s does not say its version: %w", folder, cause)
-	}
-	found := Installation{Bin: bin, Version: match[1]}
-	found.Major, _ = strconv.Atoi(match[2])
-	found.minor, _ = strconv.Atoi(match[3])
-	if found.Major < oldestMajor {
-		return Installation{}, fmt.Errorf("%s holds PostgreSQL %s; use %d or later", folder, found.Version, oldestMajor)
-	}
-	return found, nil
+	return best, best.Bin != ""
 }
 
 // findPgBouncer also looks where Debian puts it, which is on no ordinary user's PATH.

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -71,18 +73,20 @@ func (l *serverLog) read(line string) {
 	l.recent = append(l.recent[max(0, len(l.recent)-keptLogLines+1):], line)
 }
 
-func (l *serverLog) tail() string {
+func (l *serverLog) tail() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return explain(strings.Join(l.recent, "\n"))
 }
 
-// explain adds the cause to PostgreSQL's words where they mislead.
-func explain(output string) string {
+// explain makes an error of PostgreSQL's words, and adds the cause where they mislead.
+func explain(output string) error {
 	output = strings.TrimSpace(output)
-	if strings.Contains(output, "could not create shared memory segment") {
-		output += "\nEach sandbox needs one System V shared memory segment, and this system allows no more. " +
-			"Raise kern.sysv.shmmni (macOS) or kernel.shmmni (Linux)."
+	switch {
+	case strings.Contains(output, "could not create shared memory segment: No space left"):
+		return fmt.Errorf("%s\n%w", output, errNoSegment)
+	case strings.Contains(output, "could not look up effective user ID"):
+		return fmt.Errorf("%s\n%w", output, errNamelessUser)
 	}
-	return output
+	return errors.New(output)
 }

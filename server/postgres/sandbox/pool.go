@@ -29,7 +29,7 @@ type Options struct {
 	Spares int
 	// KeepsUsed lets one piece of work have the server of another, as Renew allows. It is for the files of one user.
 	KeepsUsed bool
-	// Progress gets the download's progress line. It may be nil.
+	// Progress gets the download's progress line, and word of installations that cannot be used. It may be nil.
 	Progress io.Writer
 }
 
@@ -55,6 +55,7 @@ type Pool struct {
 	profile     profile
 	limits      Limits
 	measures    *rate.Limiter
+	shortage    *shortage
 
 	life   context.Context
 	end    context.CancelFunc
@@ -78,7 +79,7 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 		options.Progress = io.Discard
 	}
 	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
-	p.pristine = map[bool]string{}
+	p.pristine, p.shortage = map[bool]string{}, newShortage(p.closeShelved)
 	p.measures = rate.NewLimiter(measuresPerSecond, measuresPerSecond)
 	if options.KeepsUsed && options.URL == "" && !options.Superuser {
 		p.room = 4 * runtime.GOMAXPROCS(0)
@@ -113,7 +114,11 @@ func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	steps := bootstrap(options.Superuser, p.profile.database)
-	if p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, steps); err != nil {
+	err = p.shortage.outlast(ctx, func() (err error) {
+		p.template, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, steps)
+		return err
+	})
+	if err != nil {
 		return errors.Join(err, p.workspace.remove())
 	}
 	return nil
@@ -162,13 +167,16 @@ func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, needs Needs) (*
 	}
 	p.open.Add(1)
 	p.mu.Unlock()
-	s := liveSpare(spares)
-	if s == nil {
-		var err error
-		if s, err = p.start(ctx, needs); err != nil {
-			p.open.Done()
-			return nil, StartError{err}
+	var s *Sandbox
+	err := p.shortage.outlast(ctx, func() (err error) {
+		if s = liveSpare(spares); s == nil {
+			s, err = p.start(ctx, needs)
 		}
+		return err
+	})
+	if err != nil {
+		p.open.Done()
+		return nil, StartError{err}
 	}
 	p.inUse.Add(1)
 	s.release = func() {

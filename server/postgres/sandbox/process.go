@@ -33,8 +33,12 @@ func (s *Sandbox) launch(ctx context.Context, log *serverLog, signal syscall.Sig
 	s.processes.Go(func() {
 		defer close(p.exited)
 		exit = runTethered(p.cmd, signal)
-		if !p.isDismissed.Load() {
-			s.markStopped()
+		select {
+		case <-ready:
+			if !p.isDismissed.Load() {
+				s.markStopped()
+			}
+		default: // the caller gets an error, and may try again
 		}
 	})
 	select {
@@ -42,7 +46,7 @@ func (s *Sandbox) launch(ctx context.Context, log *serverLog, signal syscall.Sig
 		return p, nil
 	case <-p.exited:
 		kill()
-		return nil, fmt.Errorf("%w: %s", exit, log.tail())
+		return nil, fmt.Errorf("%w: %w", exit, log.tail())
 	case <-ctx.Done():
 		kill()
 		return nil, ctx.Err()
@@ -100,7 +104,9 @@ func (s *Sandbox) Restart(ctx context.Context) error {
 	closeConnection(s.Observer)
 	s.server.dismiss(syscall.SIGINT)
 	s.uses = maxUses
-	if err := s.startServer(ctx, Database); err != nil {
+	// Another server may take its segment meanwhile.
+	if err := s.shortage.outlast(ctx, func() error { return s.startServer(ctx, Database) }); err != nil {
+		s.markStopped()
 		return err
 	}
 	if s.Standby != nil {

@@ -105,6 +105,20 @@ func (p *Pool) takeFromShelf(hasGates bool) *Sandbox {
 	return box
 }
 
+// closeShelved closes the server that has been kept longest, and is false if there is none.
+func (p *Pool) closeShelved() bool {
+	p.mu.Lock()
+	if len(p.shelf) == 0 {
+		p.mu.Unlock()
+		return false
+	}
+	box := p.shelf[0]
+	p.shelf = slices.Delete(p.shelf, 0, 1)
+	p.mu.Unlock()
+	box.Close()
+	return true
+}
+
 var errChanged = errors.New("the server cannot be brought back to its start")
 
 func (p *Pool) restore(ctx context.Context, box *Sandbox) error {

@@ -42,6 +42,7 @@ type Sandbox struct {
 	folder     string
 	user       account
 	measures   *rate.Limiter
+	shortage   *shortage
 	log        *serverLog
 	niceness   int
 	// life ends the processes, of which server is PostgreSQL.
@@ -112,7 +113,7 @@ func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sand
 	if p.limits.AreSet() {
 		s.niceness = visitorNiceness
 	}
-	s.connection = s.overSocket
+	s.connection, s.shortage = s.overSocket, p.shortage
 	s.remove = func() {
 		stop()
 		if s.Standby != nil {

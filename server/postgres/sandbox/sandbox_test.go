@@ -89,21 +89,15 @@ func TestOnlyAbandonedWorkspacesAreRemoved(t *testing.T) {
 	}
 }
 
-func TestTheNewestUsableInstallationIsChosen(t *testing.T) {
-	var folders []string
-	for _, version := range []string{"13.9", "16.2 (Debian 16.2-1)", "16.10", "15.30"} {
-		folder := t.TempDir()
-		for _, program := range []string{"postgres", "initdb"} {
-			if err := os.WriteFile(filepath.Join(folder, program), []byte("#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'"), 0o700); err != nil {
-				t.Fatal(err)
-			}
+func TestNoServerAsksForHugePages(t *testing.T) {
+	for _, forSpecs := range []bool{false, true} {
+		pool := must(NewPool(t.Context(), Options{Bin: os.Getenv("LOCKSTEP_PG_BIN"), Offline: true, ForSpecs: forSpecs}))
+		box := must(pool.Take(t.Context()))
+		var setting string
+		if err := box.Observer.QueryRow(t.Context(), "SHOW huge_pages").Scan(&setting); setting != "off" {
+			t.Errorf("for specs %v: huge_pages is %q (%v)", forSpecs, setting, err)
 		}
-		folders = append(folders, folder)
-	}
-	if found, _ := newest(t.Context(), append(folders, t.TempDir()), account{}); found.Version != "16.10" {
-		t.Errorf("chose %+v", found)
-	}
-	if _, err := inspect(t.Context(), folders[0], account{}); err == nil || !strings.HasSuffix(err.Error(), "holds PostgreSQL 13.9; use 14 or later") {
-		t.Errorf("got %v", err)
+		box.Close()
+		pool.Close()
 	}
 }

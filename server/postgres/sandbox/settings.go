@@ -19,6 +19,7 @@ restart_after_crash = off
 
 # Small and disposable.
 shared_buffers = 2MB
+huge_pages = off
 dynamic_shared_memory_type = mmap
 temp_file_limit = 64MB
 fsync = off

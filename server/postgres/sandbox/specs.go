@@ -26,6 +26,7 @@ autovacuum_vacuum_threshold = 2000000000
 autovacuum_analyze_threshold = 2000000000
 autovacuum_vacuum_insert_threshold = -1
 
+huge_pages = off
 dynamic_shared_memory_type = mmap
 fsync = off
 full_page_writes = off

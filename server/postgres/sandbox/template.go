@@ -19,9 +19,12 @@ import (
 
 var initdbArgs = []string{"--username=postgres", "--auth=reject", "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync"}
 
+// Kubernetes kills a process that touches huge pages beyond its pod's share, which is none by default.
+const noHugePages = "huge_pages=off"
+
 // The control file keeps the last three, and a standby does not start with less.
 var singleUserArgs = []string{
-	"--single", "-F", "-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap",
+	"--single", "-F", "-c", noHugePages, "-c", "exit_on_error=on", "-c", "wal_recycle=off", "-c", "dynamic_shared_memory_type=mmap",
 	"-c", "max_connections=16", "-c", "max_worker_processes=0", "-c", "max_wal_senders=0",
 }
 
@@ -94,16 +97,28 @@ func makeTemplate(ctx context.Context, install Installation, user account, folde
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
+	var environment []string
 	run := func(input, program string, args ...string) error {
 		var output bytes.Buffer
 		cmd := user.command(ctx, filepath.Join(install.Bin, program), args...)
+		cmd.Env = append(cmd.Env, environment...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &output
 		if err := runTethered(cmd, syscall.SIGQUIT); err != nil {
-			return fmt.Errorf("%s failed (%w): %s", program, err, explain(output.String()))
+			return fmt.Errorf("%s failed (%w): %w", program, err, explain(output.String()))
 		}
 		return nil
 	}
-	if err := run("", "initdb", append([]string{"--pgdata", folder}, initdbArgs...)...); err != nil {
+	args := append([]string{"--pgdata", folder}, initdbArgs...)
+	if install.Major >= 16 {
+		args = append(args, "--set", noHugePages)
+	}
+	err := run("", "initdb", args...)
+	if errors.Is(err, errNamelessUser) {
+		if environment, err = nameUser(filepath.Dir(folder)); err == nil {
+			err = run("", "initdb", args...)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range steps {

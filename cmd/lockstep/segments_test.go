@@ -1,0 +1,24 @@
+package main
+
+import (
+	"math"
+	"testing"
+
+	"lockstep/server/httpd"
+)
+
+func TestVisitorsAreFittedToTheFreeSegments(t *testing.T) {
+	for _, c := range []struct{ asked, free, sandboxes, perSearch, spares int }{
+		{400, math.MaxInt, 400, 4, 3},
+		{400, 4096, 400, 4, 3},
+		{400, 32, 23, 1, 3},
+		{10, 32, 10, 2, 3},
+		{400, 0, 1, 1, 0},
+	} {
+		limits := httpd.Limits{Sandboxes: c.asked}
+		spares := fitVisitors(&limits, c.free)
+		if limits.Sandboxes != c.sandboxes || limits.ServersPerSearch != c.perSearch || spares != c.spares {
+			t.Errorf("%+v: got %+v and %d spares", c, limits, spares)
+		}
+	}
+}
