@@ -22,7 +22,7 @@ import (
 	"lockstep/server/room"
 )
 
-// cluster is two replicas behind nginx, which has the configuration in docs/operating.md.
+// cluster is two replicas behind nginx, which has a configuration from docs/operating.md.
 type cluster struct {
 	t                     *testing.T
 	address, origin, base string
@@ -31,7 +31,15 @@ type cluster struct {
 	folders               [2]string
 }
 
-func startCluster(t *testing.T, base string) *cluster {
+// blocksOf gives the code blocks of one language in docs/operating.md.
+func blocksOf(language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../../docs/operating.md")), -1) {
+		blocks = append(blocks, string(match[1]))
+	}
+	return blocks
+}
+
+func startCluster(t *testing.T, base, recipe string) *cluster {
 	c := &cluster{t: t, base: base, folders: [2]string{t.TempDir(), t.TempDir()}}
 	// This server lends its certificate, which is good for example.com, and then its port.
 	lender := httptest.NewTLSServer(nil)
@@ -56,7 +64,7 @@ func startCluster(t *testing.T, base string) *cluster {
 			&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))},
 		),
 	)
-	write("nginx.conf", c.configuration(folder))
+	write("nginx.conf", c.configuration(recipe, folder))
 	lender.Close()
 	c.startNginx(folder)
 	return c
@@ -74,8 +82,7 @@ func (c *cluster) startReplica(i int) {
 		"--public-url", c.origin, "--trusted-proxy", "127.0.0.1", "--log-level", "info", "--drain", "1h"))
 }
 
-func (c *cluster) configuration(folder string) []byte {
-	text := string(regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/operating.md")))[1])
+func (c *cluster) configuration(text, folder string) []byte {
 	text = strings.NewReplacer("10.0.0.11:8080", c.addressOf(0), "10.0.0.12:8080", c.addressOf(1),
 		"listen 443", "listen "+c.address, "/etc/ssl/lockstep", folder).Replace(text)
 	for _, directive := range regexp.MustCompile(`(?m)^\s*(?:server|listen) ([^{\s]+)`).FindAllStringSubmatch(text, -1) {
@@ -142,7 +149,7 @@ func stageOf(g *guest, room, query string) line {
 func TestRoomsOnTwoReplicasBehindNginx(t *testing.T) {
 	for name, base := range map[string]string{"at the root": "", "under a base path": "/team/lockstep"} {
 		t.Run(name, func(t *testing.T) {
-			c := startCluster(t, base)
+			c := startCluster(t, base, blocksOf("nginx")[0])
 			trainer, learner := c.guest(), c.guest()
 			rooms := c.openRooms(trainer)
 			for _, room := range slices.Concat(rooms[:]...) {
@@ -165,7 +172,7 @@ func TestRoomsOnTwoReplicasBehindNginx(t *testing.T) {
 }
 
 func TestRunsOnTwoReplicasBehindNginx(t *testing.T) {
-	c := startCluster(t, "")
+	c := startCluster(t, "", blocksOf("nginx")[0])
 	g := c.guest()
 	g.expect(http.StatusOK, "GET", c.url("/s/queue"), "")
 	g.expect(http.StatusOK, "POST", c.url("/play/parse"), strings.Repeat("x", 1<<20))
