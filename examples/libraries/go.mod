@@ -1,6 +1,6 @@
 module libraries
 
-go 1.26.8
+go 1.26.0
 
 ignore ./node_modules
 
