@@ -48,7 +48,9 @@ func stops(ctx context.Context, c *course.Course) []lesson.Stop {
 	for _, page := range c.Pages {
 		from := page.Path()
 		for _, card := range page.Cards() {
-			all = append(all, lesson.Stop{ID: card.Entry.ID, Link: lesson.Link{Title: page.Title, URL: to(ctx, from)}})
+			if view(ctx).CanFinish(card.Entry.ID) {
+				all = append(all, lesson.Stop{ID: card.Entry.ID, Link: lesson.Link{Title: page.Title, URL: to(ctx, from)}})
+			}
 			from = card.PathOnPage()
 		}
 	}

@@ -26,17 +26,6 @@ func shortened(text string) string {
 	return text
 }
 
-func hitPlace(hit course.Hit) string {
-	var words []string
-	if hit.IsScenario {
-		words = append(words, "Scenario")
-	}
-	for _, page := range hit.Under.Trail() {
-		words = append(words, page.Title)
-	}
-	return strings.Join(words, " · ")
-}
-
 func hitMissing(hit course.Hit) string {
 	var words []string
 	for _, word := range hit.Missing[:min(len(hit.Missing), maxMissing)] {

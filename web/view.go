@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"slices"
 
 	"lockstep/server/site/course"
 	"lockstep/server/site/urls"
@@ -16,6 +17,8 @@ type View struct {
 	Preview *Preview
 	// IsExport is true for a page that has no server behind it.
 	IsExport bool
+	// CanFinish reports whether a reader of this site can finish the scenario with this ID. Progress counts no others.
+	CanFinish func(id string) bool
 }
 
 type viewKey struct{}
@@ -26,6 +29,10 @@ func WithView(ctx context.Context, v View) context.Context {
 }
 
 func view(ctx context.Context) View { return ctx.Value(viewKey{}).(View) }
+
+func finishable(ctx context.Context, ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !view(ctx).CanFinish(id) })
+}
 
 // to is the address that this page writes for a path of the site.
 func to(ctx context.Context, path string) string { return view(ctx).URLs.To(path) }

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
+	"lockstep/server/format/scenario"
 	"lockstep/server/site/course"
 	"lockstep/server/site/lesson"
 	"lockstep/server/site/urls"
@@ -47,6 +47,8 @@ type RecordedRun struct {
 	Steps    []lesson.Step     `json:"steps"`
 	Blocks   []StepRange       `json:"blocks"`
 	Frames   []json.RawMessage `json:"frames"`
+	// RecordedOnly tells the reader why no server can run it live.
+	RecordedOnly string `json:"recorded_only,omitempty"`
 }
 
 type StepRange struct {
@@ -65,13 +67,13 @@ func addEmbedding(files Files, c *course.Course, runs []Run) (err error) {
 		file := &all.Files[len(all.Files)-1]
 		// A player says that its example was verified, which a skipped one was not.
 		if run.Frames != nil && run.Skipped == "" && len(run.Scenario.Blocks) > 0 {
-			data, err := json.Marshal(newRecordedRun(c, run))
+			recorded := newRecordedRun(c, run)
+			recorded.Source = addByContent(files, []byte(run.Entry.File.Standalone()), ".md"+sourceSuffix)
+			data, err := json.Marshal(recorded)
 			if err != nil {
 				return err
 			}
-			// Named by its content, so that a cache cannot pair it with another export's index.
-			found := IndexedScenario{Run: fmt.Sprintf("runs/%.16s.json", checksum(data))}
-			files[found.Run] = data
+			found := IndexedScenario{Run: addByContent(files, data, ".json")}
 			if run.Scenario.Line != run.Scenario.Blocks[0].Fence.Open && code.isSetup(run.Scenario.Line) {
 				found.Setup = code.take(run.Scenario.Line)
 			}
@@ -97,11 +99,20 @@ func addEmbedding(files Files, c *course.Course, runs []Run) (err error) {
 	return nil
 }
 
+// addByContent names a file by its checksum, so that no cache and no open page can pair it with another export's files.
+func addByContent(files Files, data []byte, extension string) string {
+	name := fmt.Sprintf("runs/%.16s%s", checksum(data), extension)
+	files[name] = data
+	return name
+}
+
 func newRecordedRun(c *course.Course, run Run) RecordedRun {
 	l := run.lesson(c, urls.Base(""))
 	recorded := RecordedRun{
 		Version: DataVersion, Postgres: run.Version, Part: run.Part(), Sessions: l.Sessions, Steps: l.Steps, Frames: run.Frames,
-		Source: strings.TrimPrefix(urls.Source(run.Entry.ID), "/") + sourceSuffix,
+	}
+	if len(run.Entry.File.Standalone()) > scenario.MaxFileBytes {
+		recorded.RecordedOnly = "Too large to run live"
 	}
 	for _, block := range run.Scenario.Blocks {
 		recorded.Blocks = append(recorded.Blocks, StepRange{block.First, block.End})

@@ -1,8 +1,10 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"strings"
@@ -18,8 +20,9 @@ import (
 
 // site is the server's pages as files.
 type site struct {
-	files Files
-	pages []page
+	course *course.Course
+	files  Files
+	pages  []page
 	// origins has every file that a link can lead to, with what it is made from.
 	origins map[string]string
 	err     error
@@ -33,23 +36,29 @@ type page struct {
 }
 
 func buildSite(ctx context.Context, c *course.Course, runs []Run) (Files, error) {
-	s := &site{files: Files{}, origins: map[string]string{}}
+	s := &site{course: c, files: Files{}, origins: map[string]string{}}
 	if c.Home == nil {
 		s.addPage("/", "the index", nil, fixed(web.Index(lesson.Contents(c.Library))))
 	} else {
 		s.addPage("/keys", "the key converter", nil, fixed(web.Keys(c)))
 		s.addPage("/", "the home page", nil, func(links urls.Builder) templ.Component { return web.Home(c, featured(c, runs, links)) })
 	}
+	s.addPage("/search", "the search", nil, func(links urls.Builder) templ.Component { return web.StaticSearch(c, c.Lookup(links)) })
 	for _, p := range c.Pages {
 		s.addPage(p.Path(), p.ID, p.Parent, fixed(web.CoursePage(c, p)))
 	}
+	// Progress is kept by file, and goes by its last part.
+	isPlayable := map[string]bool{}
 	for _, run := range runs {
 		s.addScenario(c, run)
+		isPlayable[run.Entry.ID] = run.Frames != nil && len(run.Scenario.Steps) > 0
 	}
+	canFinish := func(id string) bool { return isPlayable[id] }
 	for _, p := range s.pages {
 		links := relativeLinks{site: s, toTop: strings.Repeat("../", strings.Count(p.file, "/"))}
 		var html strings.Builder
-		if err := p.content(links).Render(web.WithView(ctx, web.View{URLs: links, Parent: p.parent, IsExport: true}), &html); err != nil {
+		view := web.View{URLs: links, Parent: p.parent, IsExport: true, CanFinish: canFinish}
+		if err := p.content(links).Render(web.WithView(ctx, view), &html); err != nil {
 			return nil, err
 		}
 		s.files[p.file] = []byte(html.String())
@@ -125,13 +134,28 @@ func (s *site) addAsset(path string) {
 	}
 }
 
+// addImage copies the image that is at this path, if a server would show it. One that is not is among the course's faults.
+func (s *site) addImage(path string) {
+	name, isImage := strings.CutPrefix(path, urls.ImagePrefix)
+	if !isImage || s.origins[path[1:]] != "" {
+		return
+	}
+	image, err := s.course.Library.OpenImage(name)
+	if err != nil {
+		return
+	}
+	defer image.Close()
+	data, err := io.ReadAll(image)
+	s.files[path[1:]], s.origins[path[1:]], s.err = data, name, cmp.Or(s.err, err)
+}
+
 // fileFor names a page's file, and not a folder's index, which not every host serves.
 func fileFor(u *url.URL) string {
 	name, part := strings.TrimPrefix(u.Path, "/"), u.Query().Get("part")
 	switch {
 	case name == "":
 		return "index.html"
-	case strings.HasPrefix(u.Path, web.AssetPrefix()):
+	case strings.HasPrefix(u.Path, web.AssetPrefix()), strings.HasPrefix(u.Path, urls.ImagePrefix):
 		return name
 	case strings.HasPrefix(name, "source/"):
 		return name + sourceSuffix
@@ -150,7 +174,7 @@ type relativeLinks struct {
 	toTop string
 }
 
-// To also adds each asset that a page asks for.
+// To also adds each asset and image that a page asks for.
 func (l relativeLinks) To(path string) string {
 	u, err := url.Parse(path)
 	if err != nil {
@@ -160,6 +184,7 @@ func (l relativeLinks) To(path string) string {
 		return path
 	}
 	l.addAsset(u.Path)
+	l.addImage(u.Path)
 	if !strings.HasPrefix(path, "/") || l.origins[fileFor(u)] == "" {
 		return ""
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, view web.View, page templ.Component) {
-	view.URLs = s.options.Base
+	view.URLs, view.CanFinish = s.options.Base, s.canFinish
 	templ.Handler(page, templ.WithStatus(status)).ServeHTTP(w, r.WithContext(web.WithView(r.Context(), view)))
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"os"
 
 	"lockstep/server/protocol"
 	courses "lockstep/server/site/course"
@@ -86,20 +85,19 @@ func (s *Server) sendFolderChanges(ctx context.Context, on socket) error {
 
 func (s *Server) serveImage(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("file")
-	// A root refuses a symbolic link that leads out of it.
-	root, err := os.OpenRoot(s.options.Contents.Dir)
+	image, err := s.snapshot.Load().Course.Library.OpenImage(name)
 	if err != nil {
 		s.serveNotFound(w, r)
 		return
 	}
-	defer root.Close()
-	info, err := root.Stat(name)
-	if err != nil || !info.Mode().IsRegular() || library.ImageType(name) == "" {
+	defer image.Close()
+	info, err := image.Stat()
+	if err != nil {
 		s.serveNotFound(w, r)
 		return
 	}
 	w.Header().Set("Content-Type", library.ImageType(name))
 	w.Header().Set("Content-Security-Policy", imagePolicy)
 	w.Header().Set("ETag", `"`+folder.Version(info)+`"`)
-	http.ServeFileFS(w, r, root.FS(), name)
+	http.ServeContent(w, r, name, info.ModTime(), image)
 }

@@ -25,6 +25,16 @@ func (s *Server) lessonOf(c *courses.Course, entry *library.Entry, part int) *le
 	return l
 }
 
+// canFinish is false for a file that cannot be read, or whose last part can be neither run nor played here.
+func (s *Server) canFinish(id string) bool {
+	entry := s.snapshot.Load().Course.Library.Find(id)
+	if entry == nil || entry.File == nil {
+		return false
+	}
+	last := entry.Part(len(entry.File.Scenarios))
+	return run.Unmet(last, s.options.Pool.Installation) == "" || recordings.Of(last) != nil
+}
+
 // recordingOf is a run for visitors to watch while they wait in line. It has no frames if there is none to show.
 // Recordings are made one at a time, on a sandbox beyond the limit.
 func (s *Server) recordingOf(ctx context.Context, files *snapshot, subject *scenario.Scenario) protocol.Recording {

@@ -1,42 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import type { Page } from "@playwright/test";
+import { bare, open, players, stock, tag } from "./embeds";
 import { expect, serve } from "./harness";
-import {
-  button,
-  expectAccessible,
-  generators,
-  type Host,
-  lockstep,
-  rowsOf,
-  socketsOf,
-  step,
-  test,
-  write,
-} from "./sites";
+import { button, expectAccessible, generators, lockstep, rowsOf, socketsOf, step, test, write } from "./sites";
 
 // A name that is not loopback's makes the page an insecure context, as plain http is anywhere else.
 test.use({
   launchOptions: ({ launchOptions }, use) =>
     use({ ...launchOptions, args: ["--host-resolver-rules=MAP docs.test 127.0.0.1"] }),
 });
-
-const players = (page: Page) => page.locator("lockstep-player");
-const tag = '<script src="/docs/lockstep/embed.js"></script>';
-
-/** Markdown as the plainest of generators gives it, with no trace of an info string. */
-function bare(markdown: string): string {
-  const blocks = [...markdown.matchAll(/^```.*\n([^`]*)```$/gm)];
-  return blocks.map(([, code = ""]) => `<p>Words.</p><pre><code>${code.replaceAll("<", "&lt;")}</code></pre>`).join("");
-}
-
-const stock = bare(readFileSync(join(import.meta.dirname, "author-docs/stock.md"), "utf8"));
-
-async function open(page: Page, host: Host, body: string, origin = host.origin): Promise<void> {
-  write(join(host.folder, "page.html"), `<!doctype html><html lang="en"><title>Docs</title><main>${body}</main>`);
-  await page.goto(`${origin}/page.html`);
-}
 
 for (const [name, build] of Object.entries(generators)) {
   test(`a ${name} site steps through an example, recorded and live`, async ({ page, host, docs, friend }) => {
@@ -265,44 +238,4 @@ test("20 examples and two tags load everything once, and open no socket", async 
 
 test("embed.js is at most 30 KB gzip", ({ docs }) => {
   expect(gzipSync(readFileSync(join(docs, "lockstep/embed.js"))).length).toBeLessThanOrEqual(30_000);
-});
-
-test("an iframe runs live and sizes itself", async ({ page, host, friend }) => {
-  const sockets = socketsOf(page);
-  await open(page, host, `<iframe src="${friend}/embed/lock" title="Example" width="700"></iframe>`);
-  // The frame has loaded and spoken before the listener comes.
-  await page.addScriptTag({ url: `${friend}/embed.js` });
-  const frame = page.frameLocator("iframe");
-  const overflow = () =>
-    frame.locator("html").evaluate((html) => Math.ceil(html.getBoundingClientRect().height) - innerHeight);
-  await expect(frame.getByText("Verified against PostgreSQL")).toBeVisible();
-  await expect.poll(overflow).toBe(0);
-  const before = await page.locator("iframe").boundingBox();
-  expect(sockets).toEqual([]);
-  await step(frame.locator("lockstep-player"), 4);
-  await expect(frame.getByText("has only a place in line")).toBeVisible();
-  await expect.poll(overflow).toBe(0);
-  expect((await page.locator("iframe").boundingBox())?.height).toBeGreaterThan(before?.height ?? 0);
-
-  await page.goto(`${friend}/embed/lock`);
-  await button(players(page), "All steps").click();
-  await expect(button(players(page), "Start over")).toHaveAttribute("aria-disabled", "false");
-  await expect(rowsOf(players(page))).toContainText(["BEGIN", "lock(", "try", "lock(", "COMMIT", "unlock"]);
-  await expect(page.getByRole("alert")).toHaveCount(0);
-  await page.setViewportSize({ width: 320, height: 800 });
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator(".player")).toHaveCSS("color-scheme", colorScheme);
-    await expectAccessible(page);
-  }
-  await page.goto(`${friend}/embed/lock?theme=light`);
-  await expect(page.locator("footer")).toHaveCSS("background-color", "rgb(247, 244, 238)");
-});
-
-test("a site that is not listed cannot frame a page", async ({ context, host, fixtures }) => {
-  const page = await context.newPage();
-  const refusal = page.waitForEvent("console", (message) => message.text().includes("frame-ancestors"));
-  await open(page, host, `<iframe src="${fixtures}/embed/lock"></iframe>`);
-  await refusal;
-  await expect(page.frameLocator("iframe").locator("lockstep-player")).toHaveCount(0);
 });

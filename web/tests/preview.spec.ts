@@ -105,6 +105,17 @@ test("other files' faults and a new image show without ending a run", async ({ p
   await learner.step();
 });
 
+test("a missing image and a dead anchor are listed until they are mended", async ({ page, folder }) => {
+  folder.save("own.md", `![The plan](plan.svg) See [why](#why).\n\n${scenario("Own")}`);
+  await folder.open("/", "Own");
+  await expect(faults(page)).toContainText("own.md:1: the image plan.svg is not shown: there is no such file");
+  await expect(faults(page)).toContainText("own.md:1: the link to #why leads nowhere");
+  folder.save("plan.svg", square(20));
+  await expect(faults(page).locator("summary")).toHaveText("1 fault in other files");
+  folder.save("own.md", `See [why](#why).\n\n${scenario("Own")}\n## Why\n`);
+  await expect(faults(page)).toBeHidden();
+});
+
 test("the home page keeps its run, and the playground is left alone", async ({ page, folder }) => {
   folder.save("demo.md", scenario("Demo"));
   folder.save("README.md", "# Before\n\n1. [Demo](demo.md)");

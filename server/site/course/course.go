@@ -26,7 +26,7 @@ type Course struct {
 	Pages []*Page
 	// Cards are in reading order.
 	Cards []*Card
-	// Faults are the links to Markdown that cannot be read.
+	// Faults are the links that lead nowhere, and the images that are not shown.
 	Faults []library.Fault
 
 	index func() *index
@@ -53,6 +53,7 @@ type Page struct {
 	mentions map[*library.Entry]int
 	linked   []*Page
 	sections []section
+	text     text
 }
 
 // Block is a piece of a page. Exactly one of Text, Card and Items is set.

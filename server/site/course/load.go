@@ -42,7 +42,11 @@ func Open(scenarios *library.Library, folder string) *Course {
 	if folder == "" {
 		return load(scenarios, "scenarios/", content.Files, "content/", "content")
 	}
-	return Load(scenarios, os.DirFS(folder), folder)
+	c := Load(scenarios, os.DirFS(folder), folder)
+	if scenarios.Dir != "" {
+		c.checkReferences()
+	}
+	return c
 }
 
 // Load reads a course whose pages lie among its scenarios. It gives Plain unless README.md
@@ -120,7 +124,7 @@ func (l *loader) page(name string) (*Page, error) {
 	text, err := library.ReadFile(l.files, inside, scenario.MaxFileBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such file")
+		return nil, errNoFile
 	case errors.Is(err, library.ErrTooLarge):
 		return nil, errors.New("it is larger than 1 MiB")
 	case err != nil:
@@ -142,7 +146,7 @@ func (l *loader) page(name string) (*Page, error) {
 func (l *loader) fault(in source, line int, destination string, err error) {
 	l.Faults = append(l.Faults, library.Fault{
 		Path: filepath.Join(l.shownAs, in.page.File), Name: in.page.File, Line: line, Excerpt: library.Excerpt(string(in.text), line),
-		Message: fmt.Sprintf("the link to %s leads nowhere: %v", destination, err),
+		Message: fmt.Sprintf(deadLink, destination, err),
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ type reader struct {
 	*loader
 	source
 	targets map[*ast.Link]target
-	anchors map[string]bool
+	anchors anchors
 }
 
 // target is where a relative link to Markdown leads: a page, a scenario, or neither if it is dead.
@@ -46,18 +47,22 @@ func Tidy(page []byte) []byte {
 
 func (l *loader) read(from source) {
 	from.text = Tidy(from.text)
-	r := &reader{loader: l, source: from, targets: map[*ast.Link]target{}, anchors: map[string]bool{}}
+	r := &reader{loader: l, source: from, targets: map[*ast.Link]target{}, anchors: anchors{}}
 	page, doc := from.page, lesson.Parse(from.text)
 	for _, link := range lesson.Nodes[*ast.Link](doc) {
 		r.resolve(link)
 	}
 	for _, heading := range lesson.Nodes[*ast.Heading](doc) {
-		linkToItself(heading, r.anchor(lesson.PlainText(heading, r.text)))
+		linkToItself(heading, r.anchors.add(lesson.PlainText(heading, r.text)))
 	}
 	page.sections = []section{{path: page.Path()}}
 	for node := doc.FirstChild(); node != nil; node = node.NextSibling() {
 		r.add(node)
 	}
+	if page == l.Home {
+		r.anchors["contents"] = true // its list of chapters
+	}
+	page.text = text{name: from.name, shownAs: filepath.Join(l.shownAs, page.File), source: from.text, doc: doc, anchors: r.anchors}
 	page.Title = cmp.Or(page.Title, page.ID, "Course")
 	for at, block := range page.Blocks[:max(len(page.Blocks)-1, 0)] {
 		if next := page.Blocks[at+1]; block.Card != nil && next.Text != nil {
@@ -80,8 +85,8 @@ func (r *reader) resolve(link *ast.Link) {
 		if err != nil && path.Ext(name) != ".md" {
 			return
 		}
-	case entry.File != nil && entry.Part(part) == nil:
-		found.entry, err = nil, fmt.Errorf("its last part is %d", len(entry.File.Scenarios))
+	case checkPart(entry, part) != nil:
+		found.entry, err = nil, checkPart(entry, part)
 	default:
 		r.source.page.mentions[entry]++
 	}
@@ -93,8 +98,11 @@ func (r *reader) resolve(link *ast.Link) {
 	r.targets[link] = found
 }
 
-// anchor is the one that GitHub gives a heading, so that a link works there and here alike.
-func (r *reader) anchor(words string) string {
+// anchors are those of one file.
+type anchors map[string]bool
+
+// add gives a heading the anchor that GitHub does, so that a link works there and here alike.
+func (a anchors) add(words string) string {
 	base := cmp.Or(strings.Map(func(c rune) rune {
 		switch {
 		case c == ' ':
@@ -105,10 +113,10 @@ func (r *reader) anchor(words string) string {
 		return -1
 	}, words), "section")
 	anchor := base
-	for repeat := 1; r.anchors[anchor]; repeat++ {
+	for repeat := 1; a[anchor]; repeat++ {
 		anchor = fmt.Sprintf("%s-%d", base, repeat)
 	}
-	r.anchors[anchor] = true
+	a[anchor] = true
 	return anchor
 }
 
@@ -171,7 +179,7 @@ func (r *reader) passage(nodes ...ast.Node) *Passage {
 
 func (r *reader) card(link *ast.Link) *Card {
 	to := r.targets[link]
-	return &Card{Entry: to.entry, Part: to.part, Page: r.source.page, Anchor: r.anchor("run " + path.Base(to.entry.ID))}
+	return &Card{Entry: to.entry, Part: to.part, Page: r.source.page, Anchor: r.anchors.add("run " + path.Base(to.entry.ID))}
 }
 
 // isContents is true of an ordered list in a README.md whose every item is a line that starts with a link to Markdown.

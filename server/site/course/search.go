@@ -2,6 +2,7 @@ package course
 
 import (
 	"slices"
+	"strings"
 )
 
 const (
@@ -37,6 +38,18 @@ type Hit struct {
 	Snippet []Span
 	// Missing are the words of the query that it has in no form.
 	Missing []string
+}
+
+// Place says what the hit is, and where in the course.
+func (h Hit) Place() string {
+	var words []string
+	if h.IsScenario {
+		words = append(words, "Scenario")
+	}
+	for _, page := range h.Under.Trail() {
+		words = append(words, page.Title)
+	}
+	return strings.Join(words, " · ")
 }
 
 // Span is a piece of a snippet.

@@ -68,10 +68,15 @@ func (x *index) bestSection(q *query, doc *document) candidate {
 	if q.isAllIn(best.section, inTitle) && !q.isAllIn(best.section, inHeading) && doc.page != nil {
 		best.section = &doc.sections[0]
 	}
-	if doc.page != nil {
-		best.score *= pageBonus
-	}
+	best.score *= doc.bonus()
 	return best
+}
+
+func (doc *document) bonus() float64 {
+	if doc.page != nil {
+		return pageBonus
+	}
+	return 1
 }
 
 func (x *index) score(q *query, s *section) float64 {

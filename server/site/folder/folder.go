@@ -2,7 +2,6 @@
 package folder
 
 import (
-	"os"
 	"slices"
 
 	"lockstep/server/site/agenda"
@@ -32,8 +31,6 @@ func Read(dir string, base urls.Base) (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(dir)
-	files.HasImages = err == nil && info.IsDir()
 	c := &Contents{Dir: dir, Course: course.Open(files, dir)}
 	for _, entry := range files.Entries() {
 		c.sought = append(c.sought, entry.Sought...)

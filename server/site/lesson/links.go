@@ -27,10 +27,10 @@ func Target(from, destination string) (name string, part int) {
 	return path.Join(path.Dir(from), u.Path), part
 }
 
-// Resolve gives the site's path for a link to a scenario or a page, and any other link as it is.
+// Resolve gives the site's path for a link to a scenario, a page or an image, and any other link as it is.
 func (p Prose) Resolve(destination string) string {
 	name, part := Target(p.File, destination)
-	resolved := p.Library.PagePath(name)
+	resolved := cmp.Or(p.Library.PagePath(name), p.imagePath(name))
 	if entry := p.Library.FindFile(name); entry != nil {
 		resolved = urls.Lesson(entry.ID, part)
 	}
@@ -41,6 +41,14 @@ func (p Prose) Resolve(destination string) string {
 		resolved += "#" + anchor
 	}
 	return resolved
+}
+
+// imagePath is the site's path for an image of the folder, and empty for any other file.
+func (p Prose) imagePath(name string) string {
+	if p.Library.Dir == "" || library.ImageType(name) == "" {
+		return ""
+	}
+	return urls.Path(urls.ImagePrefix + name)
 }
 
 // openLink writes the start of an a element. It has no href, and so reads as plain words, if the link is unsafe or leads nowhere.
@@ -78,10 +86,13 @@ func (p Prose) renderImage(w util.BufWriter, source []byte, node ast.Node, enter
 	}
 	image := node.(*ast.Image)
 	name, _ := Target(p.File, string(image.Destination))
-	address := p.URLs.To(urls.Path("/images/" + name))
+	address := p.imagePath(name)
+	if address != "" {
+		address = p.URLs.To(address)
+	}
 	alt := html.EscapeString(PlainText(image, source))
 	switch {
-	case p.Library.HasImages && library.ImageType(name) != "" && address != "":
+	case address != "":
 		fmt.Fprintf(w, `<img src="%s" alt="%s"`, html.EscapeString(address), alt)
 		endTag(w, image.Title)
 	case isInLink(image):

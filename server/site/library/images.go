@@ -1,7 +1,9 @@
 package library
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"strings"
 )
@@ -31,4 +33,30 @@ func ImageType(name string) string {
 		return ""
 	}
 	return imageTypes[strings.ToLower(path.Ext(name))]
+}
+
+// OpenImage opens an image that a page may show. Its error tells an author why this one is not.
+func (l *Library) OpenImage(name string) (*os.File, error) {
+	switch {
+	case l.Dir == "" || !fs.ValidPath(name):
+		return nil, errors.New("it is outside the folder")
+	case ImageType(path.Base(name)) == "" && !IsHidden(path.Base(name)):
+		return nil, errors.New("it is no PNG, JPEG, GIF, WebP, AVIF or SVG file")
+	case ImageType(name) == "":
+		return nil, errors.New("it is hidden")
+	}
+	// A root refuses a symbolic link that leads out of it.
+	root, err := os.OpenRoot(l.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	info, err := root.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular():
+		return nil, errors.New("there is no such file")
+	case err != nil:
+		return nil, errors.New("it cannot be read, or a symbolic link to it leaves the folder")
+	}
+	return root.Open(name)
 }

@@ -46,8 +46,8 @@ func (e *Entry) Part(number int) *scenario.Scenario {
 
 // Library is the entries of one folder. It does not change once loaded.
 type Library struct {
-	// HasImages is true if the images in the folder are served too.
-	HasImages bool
+	// Dir is the folder on disk, whose images pages may show. It is empty unless the library is of a whole folder.
+	Dir string
 
 	entries  []*Entry
 	prefix   string
@@ -112,7 +112,12 @@ func Open(name string) (*Library, error) {
 		return nil, err
 	}
 	if info.IsDir() {
-		return load(os.DirFS(dir), name, func(file string) scenario.Folder { return folderOnDisk(given, file) })
+		l, err := load(os.DirFS(dir), name, func(file string) scenario.Folder { return folderOnDisk(given, file) })
+		if err != nil {
+			return nil, err
+		}
+		l.Dir = dir
+		return l, nil
 	}
 	l, file := &Library{}, filepath.Base(name)
 	return l, l.add(os.DirFS(dir), file, name, folderOnDisk(given, file))

@@ -10,7 +10,7 @@ import (
 // InTree returns the same entries as the folder prefix of such a tree. The prefix ends in a slash, or is empty for the whole tree.
 // pagePath gives the site's path for a page's file, or "" for any other file.
 func (l *Library) InTree(prefix string, pagePath func(name string) string) *Library {
-	return &Library{HasImages: l.HasImages, entries: l.entries, prefix: prefix, pagePath: pagePath}
+	return &Library{Dir: l.Dir, entries: l.entries, prefix: prefix, pagePath: pagePath}
 }
 
 // FileName is the path in the tree of the file with this ID.

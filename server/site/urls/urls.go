@@ -61,6 +61,9 @@ func Verdict(id string, part int) string { return withPart("/verdict/"+id, part)
 // Source is the path of a file's Markdown.
 func Source(id string) string { return Path("/source/" + id + ".md") }
 
+// ImagePrefix comes before an image's path in its folder.
+const ImagePrefix = "/images/"
+
 func withPart(path string, part int) string {
 	if part > 1 {
 		return Path(path) + "?part=" + strconv.Itoa(part)

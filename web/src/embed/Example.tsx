@@ -1,14 +1,14 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RecordedRun } from "../generated/export";
-import type { RunClient } from "../live/client";
 import { Playback } from "../live/playback";
 import { actionsOf, usePlayback } from "../live/useRun";
-import { fromFrames, logOf, rewind } from "../run/state";
+import { fromFrames, rewind } from "../run/state";
 import { inLineWords } from "../run/words";
 import { Button, Link } from "../ui/Button";
 import { copyListing } from "../ui/clipboard";
 import { Scroller } from "../ui/Scroller";
 import type { Export } from "./data";
+import type { LiveExample } from "./live";
 import { Player, rowsBefore } from "./Player";
 
 interface Props {
@@ -32,12 +32,12 @@ export function Example({ run, index, text, server, from }: Props) {
   }, []);
   const recorded = usePlayback(recording);
 
-  const [live, setLive] = useState<RunClient>();
+  const [live, setLive] = useState<LiveExample>();
   const liveView = usePlayback(live ?? recording);
   const [isLive, setIsLive] = useState(false);
   const [isStarting, setStarting] = useState(false);
   const [problem, setProblem] = useState<string>();
-  useLayoutEffect(() => () => live?.close(), [live]);
+  useLayoutEffect(() => () => live?.leave(), [live]);
   const placeInLine = isStarting ? liveView.placeInLine : undefined;
   const leave = () => {
     setIsLive(false);
@@ -45,26 +45,21 @@ export function Example({ run, index, text, server, from }: Props) {
     setLive(undefined);
   };
 
-  /** The server needs no copy of the scenario: it is sent the file, and catches up with the reader. */
   const goLive = async (address: string) => {
     setProblem(undefined);
     setStarting(true);
     try {
-      const { RunClient } = await from.live();
-      const client = new RunClient({ url: `${address.replace(/\/$/, "")}/ws?tables=1` });
+      const { LiveExample } = await from.live();
+      const client = new LiveExample(address);
       setLive(client);
-      await client.open([{ op: "load", markdown: await from.source(run), part: run.part }], logOf(recorded.shown));
-      const { status, notice } = client.state;
-      if (status === "live") {
-        setStarting(false);
-        return setIsLive(true);
-      }
-      if (status === "idle") return; // the reader left the line
-      setProblem(`${notice} ${address} may be down, or may not let this site in.`);
+      const isTakenOver = await client.takeOver(recording, run, from.urlOf(run.source));
+      if (!isTakenOver) return;
+      setStarting(false);
+      setIsLive(true);
     } catch (error) {
-      setProblem(String(error));
+      setProblem((error as Error).message);
+      leave();
     }
-    leave();
   };
 
   const switchLabel = () => {
@@ -84,7 +79,7 @@ export function Example({ run, index, text, server, from }: Props) {
           view={isLive ? liveView : recorded}
           actions={live && isLive ? actionsOf(live) : undefined}
         >
-          {server && (
+          {server && !run.recorded_only && (
             <Link isOff={isStarting && !placeInLine} onClick={live ? leave : () => goLive(server)}>
               {switchLabel()}
             </Link>
@@ -104,6 +99,7 @@ export function Example({ run, index, text, server, from }: Props) {
       <Transcript text={text.replace(/^\n+|\s+$/g, "")} isShown={showsText} />
       <div class="foot cluster">
         <p>Verified against PostgreSQL {run.postgres}</p>
+        {server && run.recorded_only && <p>{run.recorded_only}</p>}
         <Link aria-expanded={showsText} onClick={() => setShowsText(!showsText)}>
           Transcript
         </Link>

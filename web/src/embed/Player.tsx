@@ -37,7 +37,8 @@ export function Player({ scenario, first, end, view, actions, children }: Props)
   const progress = progressOf({ ...emptyLesson, steps: scenario.steps.slice(0, end) }, shown);
   const isFinished = progress.isFinished && end === scenario.steps.length;
   const earlierRows = rowsBefore(run, first);
-  const live = actions && { ...view, ...actions };
+  // The earlier rows are not shown, so they must never be stepped through again.
+  const live = actions && { ...view, ...actions, startOver: () => void actions.replay(earlierRows) };
   const canAdvance = isPast || (!!live && progress.next !== undefined);
   const canGoBack = shown.rows.length > earlierRows;
 
@@ -47,7 +48,7 @@ export function Player({ scenario, first, end, view, actions, children }: Props)
     if (isPast) view.goTo(shown.rows.length + 1);
     else if (!live) view.goTo(earlierRows);
     else if (progress.next) runStep(progress.next);
-    else void live.replay(earlierRows);
+    else live.startOver();
   };
   const back = () => canGoBack && view.goTo(shown.rows.length - 1);
   const onKeyDown = (event: KeyboardEvent) => {

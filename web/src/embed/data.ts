@@ -22,12 +22,15 @@ export class Export {
     return this.#data(scenario.run, "default");
   }
 
-  source(run: RecordedRun): Promise<string> {
-    return this.#fetch(run.source, "no-cache");
+  urlOf(name: string): URL {
+    return new URL(name, this.scriptURL);
   }
 
   live(): Promise<typeof import("./live")> {
-    return import(new URL(LIVE_SCRIPT, this.scriptURL).href);
+    // It is named by its content, so an export by another version of Lockstep takes it away.
+    return import(this.urlOf(LIVE_SCRIPT).href).catch(() => {
+      throw new Error("Its script could not be loaded. Reload this page.");
+    });
   }
 
   async #data<T>(name: string, cache: RequestCache): Promise<T> {
@@ -39,7 +42,7 @@ export class Export {
   }
 
   async #fetch(name: string, cache: RequestCache): Promise<string> {
-    const response = await fetch(new URL(name, this.scriptURL), { cache });
+    const response = await fetch(this.urlOf(name), { cache });
     if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
     return response.text();
   }

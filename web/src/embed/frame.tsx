@@ -4,16 +4,15 @@ import type { Lesson } from "../generated/lesson";
 import { Prose } from "../lesson/Prose";
 import { takeOverPage } from "../lesson/page";
 import { progressOf, storiesSoFar } from "../lesson/progress";
+import { Setup, UnmetNote } from "../lesson/Setup";
 import { offScriptWords } from "../lesson/Story";
 import { RunClient } from "../live/client";
 import { sourceFor, useRun } from "../live/useRun";
 import { lanesOf } from "../stage/lanes";
 import { element, pageData } from "../ui/element";
+import { fitFrame, isFramed } from "./framed";
 import { Player } from "./Player";
 import { mount } from "./shadow";
-import { reportHeight } from "./sizing";
-
-const isFramed = document.querySelector(".framed") !== null;
 
 function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
   const view = useRun(client);
@@ -23,6 +22,12 @@ function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
     <div class="player whole">
       {isFramed && <h1 class="title">{lesson.title}</h1>}
       <h2 class={isFramed ? "sr" : "title"}>{isFramed ? "Sessions" : lesson.title}</h2>
+      {isFramed && (
+        <div class="prologue">
+          <Setup lesson={lesson} />
+          <UnmetNote lesson={lesson} />
+        </div>
+      )}
       <Player
         scenario={lesson}
         first={0}
@@ -39,22 +44,13 @@ function Whole({ lesson, client }: { lesson: Lesson; client: RunClient }) {
   );
 }
 
+if (isFramed) fitFrame();
 const lesson = pageData<Lesson>("lesson");
-if (!lesson.challenge && (!lesson.unmet || lesson.recording)) {
+if (!lesson.unmet || lesson.recording) {
   if (isFramed) takeOverPage(() => null);
-  const theme = new URLSearchParams(location.search).get("theme");
   const place = (host: HTMLElement) => {
     if (isFramed) host.append(element("toolbar"));
     element("screen").replaceChildren(host);
   };
-  mount(<Whole lesson={lesson} client={new RunClient(sourceFor(lesson))} />, place, theme);
-  if (isFramed && (theme === "light" || theme === "dark")) document.documentElement.style.colorScheme = theme;
-}
-if (isFramed) {
-  reportHeight();
-  // A link must not load a whole page into the frame.
-  addEventListener("click", (event) => {
-    const link = event.composedPath().find((target) => target instanceof HTMLAnchorElement);
-    if (link) link.target = "_blank";
-  });
+  mount(<Whole lesson={lesson} client={new RunClient(sourceFor(lesson))} />, place);
 }

@@ -1,4 +1,4 @@
-// embed.js. docs/authors.md has its tag's attributes.
+// embed.js. docs/embedding.md has its tag's attributes.
 
 import type { IndexedScenario } from "../generated/export";
 import { boxOf, type CodeBlock, codeBlocks, prompt } from "./blocks";
@@ -19,6 +19,10 @@ const registryKey = Symbol.for("lockstep.embed");
 const registry = page[registryKey] ?? { scripts: new Set(), blocks: new WeakSet() };
 page[registryKey] = registry;
 
+const tags = 'script[src*="embed.js"]';
+/** Tells the copies that are already running of one more tag. */
+const tagEvent = "lockstep:tag";
+
 /** A prompt, or the SQL of a worker. A page with neither fetches nothing. */
 const mayHoldSteps = /\w> |\b(select|insert|update|delete|merge|call|begin|lock)\b/i;
 
@@ -29,13 +33,15 @@ function warn(error: unknown): void {
 function playBlocks(tag: HTMLScriptElement): void {
   const from = new Export(tag.src);
   const players = new Map<Element, { key: string; remove(): void }>();
+  // A site's configuration and its template may each add a tag, and only one of them may have attributes.
+  let { server, theme } = tag.dataset;
 
   const play = async ({ pre, text }: CodeBlock, scenario: IndexedScenario, index: number, key: string) => {
     const run = await from.run(scenario);
     if (registry.blocks.has(pre) || !pre.isConnected) return;
     const box = boxOf(pre);
-    const example = <Example run={run} index={index} text={text} server={tag.dataset.server} from={from} />;
-    const unmount = mount(example, (host) => box.after(host), tag.dataset.theme);
+    const example = <Example run={run} index={index} text={text} server={server} from={from} />;
+    const unmount = mount(example, (host) => box.after(host), theme);
     const { display } = box.style;
     // A worker's code stays in sight, since its player shows only a step at a time.
     if (prompt.test(text)) box.style.setProperty("display", "none", "important");
@@ -50,10 +56,16 @@ function playBlocks(tag: HTMLScriptElement): void {
   };
 
   const scan = async () => {
+    for (const { src, dataset } of document.querySelectorAll<HTMLScriptElement>(tags)) {
+      // Other products have an embed.js too.
+      if (!registry.scripts.has(src) && src.split("?")[0] !== tag.src.split("?")[0]) continue;
+      server ??= dataset.server;
+      theme ??= dataset.theme;
+    }
     const hasSteps = [...document.querySelectorAll("pre")].some((pre) => mayHoldSteps.test(pre.textContent));
     const files = hasSteps ? await from.files() : [];
     const found = findMatches(hasSteps ? codeBlocks() : [], files).flatMap(({ scenario, blocks }) =>
-      blocks.map((block, index) => ({ block, scenario, index, key: `${scenario.run} ${index}` })),
+      blocks.map((block, index) => ({ block, scenario, index, key: `${scenario.run} ${index} ${server} ${theme}` })),
     );
     for (const [pre, player] of players) {
       if (!found.some(({ block, key }) => block.pre === pre && key === player.key)) player.remove();
@@ -64,15 +76,19 @@ function playBlocks(tag: HTMLScriptElement): void {
 
   // Some sites change pages without loading one. Scans take turns, so that each sees what the last one did.
   let scans = scan().catch(warn);
+  const scanAgain = () => {
+    scans = scans.then(scan).catch(warn);
+  };
+  addEventListener(tagEvent, scanAgain);
   const holdsCode = (node: Node) => node instanceof Element && node.matches("pre, :has(pre)");
   new MutationObserver((changes) => {
     const hasChanged = changes.some((change) => [...change.addedNodes, ...change.removedNodes].some(holdsCode));
-    if (hasChanged) scans = scans.then(scan).catch(warn);
+    if (hasChanged) scanAgain();
   }).observe(document.documentElement, { childList: true, subtree: true });
 }
 
 // A tag with type="module" is not the current script.
-const tag = document.currentScript ?? document.querySelector('script[src*="embed.js"]');
+const tag = document.currentScript ?? document.querySelector(tags);
 if (tag instanceof HTMLScriptElement && tag.src && !registry.scripts.has(tag.src)) {
   const isFirst = registry.scripts.size === 0;
   registry.scripts.add(tag.src);
@@ -83,3 +99,4 @@ if (tag instanceof HTMLScriptElement && tag.src && !registry.scripts.has(tag.src
   if (document.readyState === "loading") addEventListener("DOMContentLoaded", start);
   else start();
 }
+dispatchEvent(new Event(tagEvent));

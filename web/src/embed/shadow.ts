@@ -33,7 +33,7 @@ function isOnDark(element: Element): boolean {
 }
 
 /** Renders into a new element, which `place` puts in the page. Gives the means to remove it. */
-export function mount(content: ComponentChild, place: (host: HTMLElement) => void, theme?: string | null): () => void {
+export function mount(content: ComponentChild, place: (host: HTMLElement) => void, theme?: string): () => void {
   const host = document.createElement("lockstep-player");
   const root = host.attachShadow({ mode: "open" });
   place(host);

@@ -33,6 +33,8 @@ export type RecordedRun = {
   steps: Step[];
   blocks: StepRange[];
   frames: Frame[];
+  /** RecordedOnly tells the reader why no server can run it live. */
+  recorded_only?: string;
 };
 
 export type StepRange = {

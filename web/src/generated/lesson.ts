@@ -43,6 +43,14 @@ export type Claim = {
   outcomes?: boolean;
 };
 
+/** ErrorPage is the page of an SQLSTATE. */
+export type ErrorPage = {
+  code: string;
+  section: number;
+  /** Patterns are regular expressions that find the error in a query in lower case. */
+  patterns: string[];
+};
+
 /** HTML is rendered Markdown. Every tag in it is the renderer's own. */
 export type HTML = string;
 
@@ -78,10 +86,34 @@ export type Link = {
   url: string;
 };
 
+/** Lookup is all that the search page of an export knows. web/src/search reads it. */
+export type Lookup = {
+  sections: Section[];
+  /** Words gives each word's place in Terms. */
+  words: Record<string, number>;
+  terms: Term[];
+  /** Fillers are the words of a question that its answer need not have. */
+  fillers: string[];
+  errors: ErrorPage[];
+  /** MaxWords is how many words of a query count. */
+  max_words: number;
+};
+
 /** Prediction is a question about a block's first step. */
 export type Prediction = {
   question: HTML;
   choices: Choice[];
+};
+
+/** Section is what stands under one heading of a page, or one part of a scenario's file. */
+export type Section = {
+  /** Document is the same for the sections of one page or file. */
+  document: number;
+  place: string;
+  title: string;
+  heading?: string;
+  url: string;
+  text: string;
 };
 
 /** Session is one lane. */
@@ -99,6 +131,14 @@ export type Step = {
 /** Stop is a scenario in the course's order, with its lesson's title and the place to read on from. */
 export type Stop = Link & {
   id: string;
+};
+
+/** Term is a word with its other forms and its synonyms. */
+export type Term = {
+  /** Weight is greater for a rarer word. */
+  weight: number;
+  /** Scores are by the place in Sections, for those that have the term. */
+  scores: Record<number, number>;
 };
 
 /** Variant is one more set of data on which a challenge must be passed. */

@@ -18,6 +18,9 @@ const stepPauseMs = 600;
 /** As many of the coming steps as fit the box. */
 const maxPlanned = 3;
 
+/** No story says this, since an export plays the same story with no inputs. */
+const invitation = "<p>Now type SQL of your own, in any session.</p>";
+
 /** A scenario on the home page. One click runs a whole block, and nothing is asked. */
 export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) {
   const view = useRun(client);
@@ -54,7 +57,7 @@ export function Demo({ lesson, client }: { lesson: Lesson; client: RunClient }) 
       <div class="demo-bar">
         <div aria-live="polite">
           {isOnScript ? (
-            <Prose key={block?.first} html={block?.story ?? lesson.closing} lanes={lanes} isCurrent />
+            <Prose key={block?.first} html={block?.story ?? lesson.closing + invitation} lanes={lanes} isCurrent />
           ) : (
             <div class="prose">
               <p>
