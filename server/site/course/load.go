@@ -42,17 +42,20 @@ func Open(scenarios *library.Library, folder string) *Course {
 	if folder == "" {
 		return load(scenarios, "scenarios/", content.Files, "content/", "content")
 	}
-	c := Load(scenarios, os.DirFS(folder), folder)
+	return Load(scenarios, os.DirFS(folder), folder)
+}
+
+// Load reads a course whose pages lie among its scenarios. It gives Plain unless README.md
+// has an ordered list of links that leads to a scenario. Paths in messages start with root.
+func Load(scenarios *library.Library, files fs.FS, root string) *Course {
+	c := courseOrPlain(load(scenarios, "", files, "", root), scenarios)
 	if scenarios.Dir != "" {
 		c.checkReferences()
 	}
 	return c
 }
 
-// Load reads a course whose pages lie among its scenarios. It gives Plain unless README.md
-// has an ordered list of links that leads to a scenario. Paths in messages start with root.
-func Load(scenarios *library.Library, files fs.FS, root string) *Course {
-	c := load(scenarios, "", files, "", root)
+func courseOrPlain(c *Course, scenarios *library.Library) *Course {
 	if c.Home == nil || !slices.ContainsFunc(c.Home.Blocks, func(b Block) bool { return b.Items != nil }) {
 		return Plain(scenarios)
 	}
