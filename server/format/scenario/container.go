@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,53 +17,36 @@ const (
 	containerIndent = 4
 	// maxNesting bounds the work on a line, which each container around it reads.
 	maxNesting = 16
+	shortcodes = "tabs|tabpane|tab|details|expand|notice|hint|callout|alert|admonition"
 )
 
 // markdownParser tries containers before fences, since MyST's look like one.
 var markdownParser = parser.NewParser(
 	parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(containerParser{}, 650))...),
 	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	parser.WithASTTransformers(util.Prioritized(optionBlanker{}, 0)),
 )
 
 var (
 	// indentedOpening is an admonition or a tab of MkDocs, or a line that opens or closes one of Docusaurus or VitePress.
 	// Those need no indent, and what has none is read as if they were not there.
 	indentedOpening = regexp.MustCompile(`^(?:(?:!!!|\?\?\?\+?) *(\w.*)|===[!+]* +(".*")|(?::{3,}|/{3,})(.*)|</?(?:Tabs|TabItem)\b([^>]*)>)$`)
-	directive       = regexp.MustCompile(`^\s*\{([\w:-]+)\}`)
-	directiveOption = regexp.MustCompile(`^[ \t>]*:[\w-]+:(?:\s|$)`)
-	// colonDirective would be a block to MyST, and is prose to every other reader.
-	colonDirective = regexp.MustCompile(`(?i)^[ \t>]*:{3,}\s*\{\.?lockstep[-}\s]`)
-	quotedTitle    = regexp.MustCompile(`^(?:[\w -]*|.*\blabel=)"([^"]*)"`)
-	namedTitle     = regexp.MustCompile(`^\{?([\w-]*)\}?[\s|]*\[?(.*?)\]?$`)
-	oneIndent      = regexp.MustCompile(`^([ >]*?)(?: {4}| {0,3}\t)`)
+	// shortcode opens or closes a tab or an admonition of Hugo or of a Hugo theme, and is read in the same way.
+	shortcode   = regexp.MustCompile(`^\{\{[<%]\s*(?:/\s*(?:` + shortcodes + `)|((?:` + shortcodes + `)(?:\s.*?)?))\s*[>%]\}\}$`)
+	quotedTitle = regexp.MustCompile(`^(?:[\w -]*|.*\b(?:label|title|summary|header|name)=)"([^"]*)"`)
+	namedTitle  = regexp.MustCompile(`^\{?([\w-]*)\}?[\s|]*\[?(.*?)\]?$`)
+	oneIndent   = regexp.MustCompile(`^([ >]*?)(?: {4}| {0,3}\t)`)
 
 	// groups have no title of their own.
-	groups             = strings.Fields("tabs tab-set tab-set-code code-group grid grid-item card div container mdx-code-block")
-	markdownDirectives = strings.Fields(`admonition attention caution danger error hint important note seealso tip warning todo
-		tab tabs tab-set tab-item tab-set-code tabbed group-tab dropdown toggle card grid grid-item grid-item-card div container
-		margin sidebar aside topic only exercise solution versionadded versionchanged deprecated`)
-	// shownDirectives show their text as it is.
-	shownDirectives = strings.Fields("code code-block code-cell sourcecode code-tab parsed-literal raw markdown md myst text")
+	groups = strings.Fields("tabs tabpane tab-set tab-set-code code-group grid grid-item card div container mdx-code-block")
 )
-
-// HoldsMarkdown reports whether a fence with this info string is a container, such as MyST's {note}, and no code.
-func HoldsMarkdown(info string) bool {
-	return slices.Contains(markdownDirectives, directiveName(info)) || strings.TrimSpace(info) == "mdx-code-block"
-}
-
-func directiveName(info string) string {
-	if match := directive.FindStringSubmatch(info); match != nil {
-		return strings.ToLower(match[1])
-	}
-	return ""
-}
 
 // container is an admonition or a tab, as site generators add them to Markdown.
 type container struct {
 	ast.BaseBlock
 	title string
-	// isTooDeep is true past maxNesting. It then holds nothing, and the file is refused.
-	isTooDeep bool
+	// refusal says why the file is refused at this line. It then holds nothing.
+	refusal string
 	// marker is the opening run of one that is a fence. Without one, it holds what is indented.
 	marker string
 	// last is the offset of its last line, which is the closing marker if isClosed.
@@ -78,7 +62,7 @@ func (c *container) Dump(source []byte, level int) { ast.DumpHelper(c, source, l
 
 type containerParser struct{}
 
-func (containerParser) Trigger() []byte { return []byte("!?=:/<`~") }
+func (containerParser) Trigger() []byte { return []byte("!?=:/<{`~") }
 
 func (containerParser) CanInterruptParagraph() bool { return true }
 
@@ -90,15 +74,22 @@ func (containerParser) Open(parent ast.Node, reader text.Reader, _ parser.Contex
 	line, segment := reader.PeekLine()
 	written := strings.TrimSpace(string(line))
 	opened := &container{last: segment.Start}
-	if match := indentedOpening.FindStringSubmatch(written); match != nil {
+	if unfencedBlock.MatchString(written) {
+		opened.refusal = needsFence
+	} else if match := indentedOpening.FindStringSubmatch(written); match != nil {
 		opened.title = titleIn(strings.Join(match[1:], ""))
+	} else if match := shortcode.FindStringSubmatch(written); match != nil {
+		opened.title = titleIn(match[1])
 	} else if match := fenceOpening.FindStringSubmatch(written); match != nil && match[1] == "" && HoldsMarkdown(match[3]) {
 		opened.marker, opened.title = match[2], titleIn(match[3])
 	} else {
 		return nil, parser.NoChildren
 	}
 	reader.AdvanceToEOL()
-	if opened.isTooDeep = depthOf(parent) > maxNesting; opened.isTooDeep {
+	if depthOf(parent) > maxNesting {
+		opened.refusal = fmt.Sprintf("this stands inside more than %d others; close those above it", maxNesting-1)
+	}
+	if opened.refusal != "" {
 		return opened, parser.NoChildren
 	}
 	return opened, parser.HasChildren
@@ -109,7 +100,7 @@ func (containerParser) Continue(node ast.Node, reader text.Reader, _ parser.Cont
 	line, segment := reader.PeekLine()
 	indent, _ := util.IndentWidth(line, reader.LineOffset())
 	switch {
-	case open.isTooDeep:
+	case open.refusal != "":
 		return parser.Close
 	case util.IsBlank(line):
 		reader.AdvanceToEOL()
@@ -140,7 +131,7 @@ func closesFence(line, marker string) bool {
 
 // titleIn reads what follows a container's mark: note "Title", tip[Title], {tab-item} Title, or a kind alone.
 func titleIn(opening string) string {
-	opening = strings.TrimSpace(opening)
+	opening = strings.TrimSpace(strings.TrimPrefix(opening, "admonish "))
 	if match := quotedTitle.FindStringSubmatch(opening); match != nil {
 		return match[1]
 	}
@@ -155,11 +146,8 @@ func titleIn(opening string) string {
 // addContainer reads what it holds, and leaves plain Markdown for the story: its title in bold, then its text.
 func (d *document) addContainer(node *container) *Error {
 	first, last := d.lineAt(node.Pos()), d.lineAt(node.last)
-	if node.isTooDeep {
-		return d.refuse(first, last, errorAt(first, "this stands inside more than %d others; close those above it", maxNesting-1))
-	}
-	if colonDirective.MatchString(d.lines[first-1]) {
-		return d.refuse(first, last, errorAt(first, "a block needs a code fence; write backticks in place of these colons"))
+	if node.refusal != "" {
+		return d.refuse(first, last, errorAt(first, "%s", node.refusal))
 	}
 	if node.isClosed {
 		d.fenced[last], d.shown[last-1] = true, ""

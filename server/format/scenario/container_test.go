@@ -53,6 +53,8 @@ func TestBlocksInContainersRunAndLeaveAPlainStory(t *testing.T) {
 		{"<Tabs>\n  <TabItem value=\"a\" label=\"One\">\n" + indented("    ", body) + "\n  </TabItem>\n</Tabs>", "    ", "**One** Before."},
 		{"'''´{note}\n:class: wide\n" + body + "\n'''´", "", "**Note** Before."},
 		{"'''´´{tab-set}\n'''´{tab-item} Lockstep\n" + body + "\n'''´\n'''´´", "", "**Lockstep** Before."},
+		{"{{< tabs >}}\n{{% tab header=\"One\" %}}\n" + body + "\n{{% /tab %}}\n{{< /tabs >}}", "", "**One** Before."},
+		{"'''´admonish tip title=\"Mind\"\n" + body + "\n'''´", "", "**Mind** Before."},
 	} {
 		file := mustParse(t, markdown(c.text+"\n\n'''lockstep\nC> SELECT 3;\n'''\n"))
 		s := file.Scenarios[0]
@@ -84,20 +86,41 @@ func TestABlockThatIsOnlyShownDoesNotRun(t *testing.T) {
 func TestNoBlockIsPassedOverInSilence(t *testing.T) {
 	const block = "'''lockstep\nA> SELECT 1;\n'''"
 	for text, want := range map[string]string{
-		"'''´{spoiler}\n" + block + "\n'''´":                       "1: Lockstep does not know the directive {spoiler}",
-		"'''{note}\n" + block + "\n'''":                            "1: this fence ends with the block inside it",
-		strings.Repeat("'''´{note}\n", 5000) + block:               "17: this stands inside more than 15 others",
-		":::{lockstep}\nA> SELECT 1;\n:::":                         "1: a block needs a code fence",
-		"!!! note\n\n" + indented("        ", block):               "3: Markdown does not read this as a code block",
-		indented("    ", "'''´{note}\n"+block+"\n'''´"):            "2: Markdown does not read this as a code block",
-		"!!! note\n    '''lockstep\n    A> SELECT 1;\n'''":         "4: this line opens a new block",
-		"!!! note\n    '''lockstep\nA> SELECT 1;\n    '''":         "2: this fence is never closed",
-		"'''sql lockstep title=\"´x´\"\nA> SELECT 1;\n'''":         "1: Markdown does not read this as a code block; remove the backticks",
-		"'''sql-lockstep\nA> SELECT 1;\n'''":                       `1: "sql-lockstep" is not a lockstep info string`,
-		"'''{.sql .setup .lockstep}\nCREATE TABLE t (n int);\n'''": `1: "{.sql .setup .lockstep}" is not a lockstep info string`,
+		"'''´{spoiler}\n" + block + "\n'''´":                                                         "1: Lockstep does not know the directive {spoiler}",
+		"'''{note}\n" + block + "\n'''":                                                              "1: this fence ends with the block inside it",
+		strings.Repeat("'''´{note}\n", 5000) + block:                                                 "17: this stands inside more than 15 others",
+		":::{lockstep}\nA> SELECT 1;\n:::":                                                           "1: a block needs a code fence",
+		":::{code-block} lockstep-setup\nSELECT 1;\n:::":                                             "1: a block needs a code fence",
+		block + "\n'''{code-block} sql\n:linenos:\n:class: wide lockstep\nA> SELECT 1;\n'''":         "6: a block needs a code fence",
+		block + "\n:::{code-block} sql\n:class: lockstep\nA> SELECT 1;\n:::":                         "5: a block needs a code fence",
+		block + "\n'''{eval-rst}\n.. code-block:: lockstep\n\n   A> SELECT 1;\n'''":                  "5: a block needs a code fence",
+		block + "\n{{< highlight lockstep \"linenos=table\" >}}\nA> SELECT 1;\n{{< /highlight >}}":   "4: a block needs a code fence",
+		block + "\n<CodeBlock language=\"sql\" metastring=\"lockstep\">\nA> SELECT 1;\n</CodeBlock>": "4: a block needs a code fence",
+		"!!! note\n\n" + indented("        ", block):                                                 "3: Markdown does not read this as a code block",
+		indented("    ", "'''´{note}\n"+block+"\n'''´"):                                              "2: Markdown does not read this as a code block",
+		"!!! note\n    '''lockstep\n    A> SELECT 1;\n'''":                                           "4: this line opens a new block",
+		"!!! note\n    '''lockstep\nA> SELECT 1;\n    '''":                                           "2: this fence is never closed",
+		"'''sql lockstep title=\"´x´\"\nA> SELECT 1;\n'''":                                           "1: Markdown does not read this as a code block; remove the backticks",
+		"'''sql-lockstep\nA> SELECT 1;\n'''":                                                         `1: "sql-lockstep" is not a lockstep info string`,
+		"'''{.sql .setup .lockstep}\nCREATE TABLE t (n int);\n'''":                                   `1: "{.sql .setup .lockstep}" is not a lockstep info string`,
 	} {
 		if _, fault := Parse(markdown(text)); fault == nil || !strings.HasPrefix(fault.Error(), want) {
 			t.Errorf("%q\n got %v\nwant %s", text, fault, want)
 		}
+	}
+}
+
+func TestADirectivesOptionsAreNoCode(t *testing.T) {
+	for _, options := range []string{":caption: Two buyers\n:class: lockstep\n:linenos:\n", "---\ncaption: Two buyers\n---\n"} {
+		text := "'''{lockstep} setup\n" + options + "SELECT 0;\n'''\n\n> '''{code-block} lockstep\n" +
+			indented("> ", options+"A> SELECT 1;\n'''")
+		s := mustParse(t, markdown(text)).Scenarios[0]
+		if len(s.Setup) != 1 || strings.TrimSpace(s.Setup[0].SQL) != "SELECT 0;" || len(s.Steps) != 1 || s.Steps[0].Line != 12 {
+			t.Errorf("%q gives %+v", options, s)
+		}
+	}
+	s := mustParse(t, markdown("'''{lockstep}\n---\nA> SELECT 1;\n---\nA> SELECT 2;\n'''")).Scenarios[0]
+	if len(s.Steps) != 2 {
+		t.Errorf("a step between two comments was taken for an option: %+v", s.Steps)
 	}
 }

@@ -1,10 +1,8 @@
 package scenario
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -33,33 +31,7 @@ type frontMatter struct {
 	isPartial bool
 }
 
-// cutFrontMatter blanks the front matter in lines, so that line numbers hold, and returns its YAML.
-// The YAML starts with an empty line for the same reason.
-func cutFrontMatter(lines []string) string {
-	marker := strings.TrimRight(lines[0], " \t")
-	if marker != "---" && marker != "+++" {
-		return ""
-	}
-	length := slices.IndexFunc(lines[1:], func(line string) bool { return strings.TrimRight(line, " \t") == marker })
-	text := "\n" + strings.Join(lines[1:1+max(length, 0)], "\n")
-	// A file may also open with a horizontal rule and have another further down.
-	if length < 0 || slices.ContainsFunc(lines[1:1+length], func(line string) bool { return strings.HasPrefix(line, "```") }) {
-		return ""
-	}
-	clear(lines[:length+2])
-	if marker != "---" {
-		return ""
-	}
-	return text
-}
-
-var (
-	ourKey     = regexp.MustCompile(`(?m)^["']?lockstep["']?\s*:`)
-	yamlLine   = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
-	leadingTab = regexp.MustCompile(`(?m)^\t+`)
-)
-
-func parseFrontMatter(text string) (frontMatter, *Error) {
+func parseFrontMatter(front metadata) (frontMatter, *Error) {
 	var options frontMatter
 	var root struct {
 		Title    yaml.Node `yaml:"title"`
@@ -68,18 +40,8 @@ func parseFrontMatter(text string) (frontMatter, *Error) {
 		Pooler   yaml.Node `yaml:"pooler"`
 		Standby  yaml.Node `yaml:"standby"`
 	}
-	// YAML forbids the tabs that many editors indent with.
-	text = leadingTab.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat("    ", len(tabs)) })
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
-		if !ourKey.MatchString(text) {
-			return options, nil // it belongs to the author's site generator
-		}
-		line, message := 1, strings.Join(strings.Fields(err.Error()), " ")
-		if match := yamlLine.FindStringSubmatch(message); match != nil {
-			line, _ = strconv.Atoi(match[1])
-			message = match[2]
-		}
-		return options, errorAt(line, "the front matter is not valid YAML (%s); mend it", message)
+	if err := front.decode(&root); err != nil {
+		return options, front.fault(err)
 	}
 	// Were one taken for a key of the site generator's, a claim would hold with no crash, pooler or standby tried.
 	switch {
