@@ -14,11 +14,15 @@ import (
 	"lockstep/server/site/lesson"
 )
 
+// highlightMark is a comment that Docusaurus or VitePress acts on, and takes out of the page.
+var highlightMark = regexp.MustCompile(`--[ \t]*(?:highlight-(?:next-line|start|end)|\[!code [^\]]*\])[ \t\r\n]*$`)
+
 // fingerprint names a code block by its words and lines, which is all of it that every generator keeps.
 // It is empty for a blank block. web/src/embed/blocks.ts computes the same.
 func fingerprint(code string) string {
 	var lines []string
 	for line := range strings.Lines(code) {
+		line = highlightMark.ReplaceAllString(line, "")
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n\u00a0", r) })
 		if len(words) > 0 {
 			lines = append(lines, strings.Join(words, " "))
@@ -52,7 +56,7 @@ func findCode(source string) codeBlocks {
 		if body, isFence := c.fenceAt(line); isFence && scenario.HoldsMarkdown(c.info(line)) {
 			endsContainer[line+len(body)+1] = true
 		} else if isFence {
-			c.left[line] = fingerprint(strings.Join(body, "\n"))
+			c.left[line] = c.fingerprintAt(line)
 			line += len(body) + 1
 		}
 	}
@@ -94,8 +98,12 @@ func (c codeBlocks) isSetup(open int) bool { return scenario.IsSetup(c.info(open
 // take gives the fingerprint of the fence that opens on this line.
 func (c codeBlocks) take(open int) string {
 	delete(c.left, open)
+	return c.fingerprintAt(open)
+}
+
+func (c codeBlocks) fingerprintAt(open int) string {
 	body, _ := c.fenceAt(open)
-	return fingerprint(strings.Join(body, "\n"))
+	return fingerprint(strings.Join(body[scenario.OptionLines(c.info(open), body):], "\n"))
 }
 
 func (c codeBlocks) rest() []string {

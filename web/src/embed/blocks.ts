@@ -22,9 +22,17 @@ function textOf(node: Node): string {
   return node.matches("br, div") && !text.endsWith("\n") ? `${text}\n` : text;
 }
 
+/** A comment that Docusaurus or VitePress acts on, and takes out of the page. Other generators leave it in. */
+const highlightMark = /--[ \t]*(?:highlight-(?:next-line|start|end)|\[!code [^\]]*\])[ \t\r]*$/;
+
 /** 64-bit FNV-1a, because a page on plain http has no crypto.subtle. server/export/code.go computes the same. */
 function fingerprintOf(text: string): string {
-  const lines = text.split("\n").map((line) => line.match(/[^ \t\r\u00a0]+/g)?.join(" "));
+  const lines = text.split("\n").map((line) =>
+    line
+      .replace(highlightMark, "")
+      .match(/[^ \t\r\u00a0]+/g)
+      ?.join(" "),
+  );
   const bytes = new TextEncoder().encode(lines.filter(Boolean).join("\n"));
   let hash = 0xcbf29ce484222325n;
   for (const byte of bytes) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
@@ -42,11 +50,33 @@ export function codeBlocks(): CodeBlock[] {
   });
 }
 
-/** The block with the frame that its generator drew around it. */
+/**
+ * A player stands inside a frame that has a title, and inside VitePress's, whose tabs count their children.
+ * These rules clear the frame around it: colours, line numbers, and a copy button that would cover the player's own.
+ */
+const clearedFrames = `
+.theme-code-block:has(lockstep-player), .vp-doc div:has(> pre[style*=none] + lockstep-player) {
+  color: inherit !important; background: none !important; box-shadow: none; padding: 0 !important }
+.vp-doc div:has(> pre[style*=none] + lockstep-player) > :is(.copy, .lang, .line-numbers-wrapper),
+.highlighttable:has(pre[style*=none] + lockstep-player) .linenos { display: none }`;
+
+let frameSheet: CSSStyleSheet | undefined;
+
+function clearFrames(): void {
+  if (frameSheet) return;
+  frameSheet = new CSSStyleSheet();
+  frameSheet.replaceSync(clearedFrames);
+  document.adoptedStyleSheets.push(frameSheet);
+}
+
+/** What a player takes the place of: the block with the frame that its generator drew around it, less any title. */
 export function boxOf(pre: HTMLElement): HTMLElement {
+  clearFrames();
   const frame =
     pre.closest<HTMLElement>("div.highlighter-rouge") ??
     pre.closest<HTMLElement>(":is(div, figure):is(.highlight, .codehilite, .sourceCode, .theme-code-block)");
-  const holdsMore = frame?.querySelector("p, h1, h2, h3") || (frame?.querySelectorAll("pre").length ?? 0) > 2;
+  if (frame?.querySelector('[class*="codeBlockTitle"]')) return pre.parentElement ?? pre;
+  const holdsMore =
+    frame?.querySelector("p, h1, h2, h3, .filename") || (frame?.querySelectorAll("pre").length ?? 0) > 2;
   return frame && !holdsMore ? frame : pre;
 }
