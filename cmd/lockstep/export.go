@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ import (
 type exportCommand struct {
 	Paths   []string      `arg:"" optional:"" name:"path" help:"Files or folders. By default, the built-in course."`
 	Out     string        `required:"" placeholder:"DIR" help:"The folder to write to. Only what an export wrote there is ever replaced."`
+	Exclude []string      `sep:"none" placeholder:"PATH" help:"A file or folder to leave out. May be repeated."`
+	Drafts  bool          `help:"Export the pages whose front matter marks them as drafts, too."`
 	Timeout time.Duration `default:"30s" help:"How long one scenario may take."`
 	Format  string        `default:"text" enum:"text,json,junit,github" help:"How to report: text, json, junit or github."`
 	postgresFlags
@@ -34,10 +37,15 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	if c.Timeout <= 0 {
 		return errors.New("--timeout must be longer than zero")
 	}
-	opened, err := c.open()
+	leftOut, err := c.newDrafts()
 	if err != nil {
 		return err
 	}
+	opened, err := c.open(leftOut)
+	if err != nil {
+		return err
+	}
+	leftOut.print()
 	runs, err := c.verifyAndRecord(ctx, opened.Library.Entries())
 	if _, isReported := errors.AsType[exitStatus](err); isReported {
 		fmt.Fprintln(os.Stderr, "Nothing was exported.")
@@ -52,9 +60,29 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	if err := export.Write(c.Out, files); err != nil {
 		return err
 	}
+	if len(c.Paths) > 0 {
+		printSources(opened, c.Paths[0])
+	}
 	printIncluded(opened.Library.Entries())
 	fmt.Fprintf(os.Stderr, "Exported %d files to %s.\n", len(files), c.Out)
 	return nil
+}
+
+// printSources names the files whose text anyone can read in the export. A course's pages are in folder.
+func printSources(opened *course.Course, folder string) {
+	if len(opened.Library.Entries()) > 0 {
+		fmt.Fprintln(os.Stderr, "The export publishes the whole Markdown of these files, with front matter and comments:")
+	}
+	for _, entry := range opened.Library.Entries() {
+		fmt.Fprintln(os.Stderr, "  "+entry.Path)
+	}
+	if opened.Home == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "The export publishes these as pages of a course:")
+	for _, page := range append([]*course.Page{opened.Home}, opened.Pages...) {
+		fmt.Fprintln(os.Stderr, "  "+filepath.Join(folder, page.File))
+	}
 }
 
 // printIncluded names the files that an export publishes without their having been given.
@@ -79,13 +107,13 @@ func printIncluded(entries []*library.Entry) {
 }
 
 // open reads one path as serve does, and several as a plain list of scenarios.
-func (c *exportCommand) open() (*course.Course, error) {
+func (c *exportCommand) open(leftOut *drafts) (*course.Course, error) {
 	if len(c.Paths) > 1 {
 		entries, err := loadEntries(c.Paths)
 		if err != nil {
 			return nil, err
 		}
-		merged, err := library.Merge(entries)
+		merged, err := library.Merge(slices.DeleteFunc(entries, leftOut.hasEntry))
 		return course.Plain(merged), err
 	}
 	path := append(c.Paths, "")[0]
@@ -96,7 +124,10 @@ func (c *exportCommand) open() (*course.Course, error) {
 	if len(scenarios.Entries()) == 0 {
 		return nil, errNoScenario
 	}
-	opened := course.Open(scenarios, path)
+	if path == "" {
+		return course.Open(scenarios, path), nil
+	}
+	opened := course.Load(scenarios.Without(leftOut.hasEntry), published{path, leftOut}, path)
 	for _, fault := range opened.Faults {
 		fmt.Fprintln(os.Stderr, fault)
 	}

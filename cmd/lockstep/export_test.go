@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,6 +70,42 @@ func TestExportIntoTheDocsFolderAgainAndAgain(t *testing.T) {
 
 	must(0, os.WriteFile(out+"/index.html", []byte("mine"), 0o644))
 	expect(t, command(t, "export", docs, "--out", out), 2, "index.html is in the way")
+}
+
+func TestExportLeavesOutDraftsAndSaysWhatItPublishes(t *testing.T) {
+	docs := docsWith(t, map[string]string{
+		"README.md":      "# Shop\n\n1. [Done](done.md)\n2. [Plan](plan.md)\n3. [Soon](soon.md)\n4. [Notes](notes.md)\n",
+		"done.md":        waitingExample,
+		"notes.md":       "# Notes\n",
+		"plan.md":        "---\ndraft: true\n---\n# Hush\n",
+		"soon.md":        "+++\ndraft = true\n+++\nHush.\n\n" + waitingExample,
+		"inner/wrong.md": "Hush.\n\n```lockstep\nA> SELECT 1 / 0;\n```\n",
+	})
+	out := t.TempDir()
+	export := func(args ...string) *exec.Cmd {
+		cmd := command(t, append([]string{"export", "--out", out}, args...)...)
+		cmd.Dir = docs
+		return cmd
+	}
+	expect(t, export(".", "--exclude", "iner"), 2, "--exclude must name a file or a folder")
+	expect(t, export(".", "--exclude", "inner", "--drafts"), 0, "2 passed", "comments:\n  done.md\n  soon.md\n")
+	expectFiles(t, out, "source/*", "source/done.md.txt source/soon.md.txt")
+
+	expect(t, export(".", "--exclude", docs+"/inner/"), 0, "1 passed, 0 failed",
+		"not verified:\n  inner/wrong.md: it is excluded\n  plan.md: it is a draft\n  soon.md: it is a draft\n",
+		"comments:\n  done.md\nThe export publishes these as pages of a course:\n  README.md\n  notes.md\n")
+	must(0, filepath.WalkDir(out, func(path string, item fs.DirEntry, err error) error {
+		if err == nil && !item.IsDir() && strings.Contains(string(must(os.ReadFile(path))), "Hush") {
+			t.Errorf("%s has the text of a draft", path)
+		}
+		return err
+	}))
+
+	// A site whose only examples are drafts still has its script, and loses what an earlier export published.
+	expect(t, export("soon.md", "inner", "--exclude", "inner/wrong.md"), 0, "soon.md: it is a draft", "Exported")
+	expectFiles(t, out, "source/*", "")
+	expectFiles(t, out, "embed.js*", "embed.js embed.json")
+	expect(t, command(t, "verify", docs), 1, "2 passed, 1 failed")
 }
 
 // BenchmarkVerifyDocs shows what ordinary pages cost: each is about 6 KB, with code blocks of its own.
