@@ -6,8 +6,9 @@ PYTHON_TOOLS = .tools/python/bin
 PROGRAMS = $(wildcard drivers examples)
 LIBRARY_TOOLS = .tools/libraries/bin
 ADOPTION_TOOLS = .tools/adoption/bin
+GENERATOR_TOOLS = .tools/generators/bin
 
-.PHONY: test test-adoption test-browsers test-drivers test-libraries record-libraries libraries lint-libraries check generate fresh lint
+.PHONY: test test-adoption test-browsers test-drivers test-generators test-libraries record-libraries libraries lint-libraries check generate fresh lint
 
 # Every test but those of the targets below, against real PostgreSQL and real Chromium.
 test: web/node_modules
@@ -26,6 +27,10 @@ test-drivers: web/node_modules drivers/node_modules $(PYTHON_TOOLS)/python
 	@.ci/system-packages drivers
 	go test -tags drivers -count=1 -timeout 20m ./drivers
 	go test -tags drivers -count=1 -run 'JobGuard|ConditionalUpdate' ./server/check/reference
+
+# Each recipe of docs/generators.md, followed with the real generator, and its site in Chromium.
+test-generators: web/node_modules web/generators/node_modules $(GENERATOR_TOOLS)/python
+	cd web && PATH='$(CURDIR)/$(GENERATOR_TOOLS)':"$$PATH" npx playwright test --config generators
 
 # The Action, the hook and the archives, as another repository uses them.
 test-adoption: $(ADOPTION_TOOLS)/python
@@ -98,6 +103,10 @@ web/node_modules: web/package-lock.json | system-packages
 	cd web && npm ci
 	touch $@
 
+web/generators/node_modules: web/generators/package-lock.json | system-packages
+	cd web/generators && npm ci --ignore-scripts
+	touch $@
+
 # The link lets the examples import the same packages.
 drivers/node_modules: drivers/package-lock.json | system-packages
 	cd drivers && npm ci
@@ -113,7 +122,8 @@ examples/libraries/node_modules: examples/libraries/package-lock.json $(LIBRARY_
 $(PYTHON_TOOLS)/python: drivers/python-packages.txt
 $(LIBRARY_TOOLS)/python: examples/libraries/conda-packages.txt
 $(ADOPTION_TOOLS)/python: adoption/conda-packages.txt
-$(PYTHON_TOOLS)/python $(LIBRARY_TOOLS)/python $(ADOPTION_TOOLS)/python:
+$(GENERATOR_TOOLS)/python: web/generators/conda-packages.txt
+$(PYTHON_TOOLS)/python $(LIBRARY_TOOLS)/python $(ADOPTION_TOOLS)/python $(GENERATOR_TOOLS)/python:
 	@command -v micromamba >/dev/null || { echo 'Python and its linters are installed with micromamba, which is not on PATH.'; exit 1; }
 	rm -rf $(@:/bin/python=)
 	micromamba create --yes --quiet --prefix '$(CURDIR)/$(@:/bin/python=)' --channel conda-forge $$(cat $^)
