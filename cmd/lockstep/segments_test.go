@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"runtime"
 	"testing"
 
 	"lockstep/server/httpd"
@@ -19,6 +20,17 @@ func TestVisitorsAreFittedToTheFreeSegments(t *testing.T) {
 		spares := fitVisitors(&limits, c.free)
 		if limits.Sandboxes != c.sandboxes || limits.ServersPerSearch != c.perSearch || spares != c.spares {
 			t.Errorf("%+v: got %+v and %d spares", c, limits, spares)
+		}
+	}
+}
+
+func TestCoresAreFittedToTheFreeSegments(t *testing.T) {
+	t.Cleanup(runtime.SetDefaultGOMAXPROCS)
+	for free, want := range map[int]int{math.MaxInt: 16, 4096: 16, 32: 4, 0: 1} {
+		runtime.GOMAXPROCS(16)
+		fitCores(free)
+		if got := runtime.GOMAXPROCS(0); got != want {
+			t.Errorf("with %d segments it uses %d cores, want %d", free, got, want)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (r release) fetch(ctx context.Context, cache string, user account, options 
 	}
 	staging, err := newStaging(cache)
 	if err != nil {
-		return Installation{}, fmt.Errorf("there is no folder for a download (%w)", err)
+		return Installation{}, fmt.Errorf("there is no folder for a download (%w), which needs a HOME that can be written", err)
 	}
 	defer os.RemoveAll(staging)
 	archive, err := r.download(ctx, options.Progress)
