@@ -63,6 +63,13 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 
 // finish ends the report, and gives the exit status that it calls for.
 func finish(results *report.Report) error {
+	summary := os.Getenv("GITHUB_STEP_SUMMARY")
+	if results.Format == "github" && summary != "" {
+		// The verdict stands without its pictures.
+		if err := results.AppendSummary(summary); err != nil {
+			complain(fmt.Errorf("the job's summary was not written: %w", err))
+		}
+	}
 	switch tally, err := results.Finish(); {
 	case err != nil:
 		return err

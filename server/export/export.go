@@ -72,5 +72,8 @@ func Build(ctx context.Context, c *course.Course, runs []Run) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := addPictures(files, runs); err != nil {
+		return nil, err
+	}
 	return files, addEmbedding(files, c, runs)
 }

@@ -42,6 +42,7 @@ func (s *Server) routes() http.Handler {
 	page("GET /play", s.fixed(web.Playground(script.HelpText(), s.whyNoPooler())))
 	page("POST /play/parse", s.serveParsedScenario)
 	page("POST /play/spec", serveParsedSpec)
+	page("POST /picture", new(drawer).serve)
 	handle("GET /ws", s.whileReady(s.socketFor(s.privateRun(monitor.Alone, live.Serve))))
 	handle("GET /ws/orders", s.whileReady(s.socketFor(s.privateRun(monitor.Search, s.searches.Explore))))
 	handle("GET /ws/probe", s.whileReady(s.socketFor(answerProbe)))
@@ -86,8 +87,8 @@ func (s *Server) routes() http.Handler {
 	return mux
 }
 
-// contentPolicy lets a page load from this server alone, and run nothing that is written inline.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
+// contentPolicy lets a page load from this server alone, and run nothing that is written inline. A run's picture is a blob.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self' blob:; " +
 	"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors "
 
 func (s *Server) withPageHeaders(next http.HandlerFunc) http.HandlerFunc {

@@ -108,6 +108,18 @@ type Reason struct {
 	Moves []int `json:"moves"`
 }
 
+// Finding is how an order of a search ended, and why, as the heading of its picture.
+type Finding struct {
+	Heading string `json:"heading"`
+	// IsFault is true if the order breaks a claim, gets stuck or has wrong SQL.
+	IsFault bool   `json:"fault,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	// Turns are those that Reason speaks of.
+	Turns []int `json:"turns,omitempty"`
+	// IsRaced is true if PostgreSQL picked who went first.
+	IsRaced bool `json:"raced,omitempty"`
+}
+
 // Coverage is what a search left out, even one that ran every order.
 type Coverage struct {
 	// WholeStatements is true if it stopped inside no step.

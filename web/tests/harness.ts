@@ -55,7 +55,7 @@ export function serve(args: string[], use: (url: string) => Promise<void>): Prom
 /** Collects errors in the console, where CSP violations land too, and whatever is asked of another host. */
 export function watchForFaults(page: Page, faults: string[], isExpected: (message: ConsoleMessage) => boolean): void {
   const checkHost = (url: string) => {
-    if (new URL(url).hostname !== "127.0.0.1") faults.push(`request to ${url}`);
+    if (new URL(url.replace(/^blob:/, "")).hostname !== "127.0.0.1") faults.push(`request to ${url}`);
   };
   page.on("request", (request) => checkHost(request.url()));
   page.on("websocket", (socket) => checkHost(socket.url()));

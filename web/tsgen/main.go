@@ -23,7 +23,7 @@ func main() {
 	generate("server/site/lesson", `import type { Frame } from "./protocol";`)
 	generate("server/site/agenda", `import type { HTML } from "./lesson";`)
 	generate("server/httpd", `import type { Fault } from "../live/socket";`+"\n"+`import type { Lesson } from "./lesson";`+"\n"+
-		`import type { Pooler } from "./protocol";`)
+		`import type { Finding, Pooler } from "./protocol";`)
 	generate("server/export", `import type { Session, Step } from "./lesson";`+"\n"+`import type { Frame } from "./protocol";`)
 }
 

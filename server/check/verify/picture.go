@@ -83,7 +83,7 @@ func (v Verifier) drawCounterexample(
 		footer += " On a new server this order did not break the claim again, so it rests on timing or chance."
 	}
 	play := func(ctx context.Context, r *run.Run, _ []transcript.Output) (picture.Run, error) {
-		finding := &picture.Finding{Heading: failureOf(claim, order), IsFault: true, Reason: reason.Text, IsRaced: order.Raced}
+		finding := &protocol.Finding{Heading: failureOf(claim, order), IsFault: true, Reason: reason.Text, IsRaced: order.Raced}
 		turn := 0
 		for i, move := range order.Moves {
 			if err := r.Play(ctx, move); err != nil {

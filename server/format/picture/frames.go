@@ -2,6 +2,7 @@ package picture
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -45,6 +46,10 @@ func decodeAs[F protocol.Frame](text []byte) (protocol.Frame, error) {
 
 // Check says why a run that a client has sent cannot be drawn. The engine's own runs need no check.
 func (run Run) Check() error {
+	const maxFrames = 20_000
+	if len(run.Frames) > maxFrames {
+		return fmt.Errorf("a run of more than %d frames is not drawn", maxFrames)
+	}
 	names := run.sessionNames()
 	if len(names) > scenario.MaxSessions {
 		return fmt.Errorf("a picture has at most %d sessions", scenario.MaxSessions)
@@ -54,7 +59,29 @@ func (run Run) Check() error {
 			return fmt.Errorf("%.70q is not the name of a session", name)
 		}
 	}
+	if run.Finding != nil && len(run.Finding.Turns) > maxSteps || slices.ContainsFunc(run.Frames, isOversized) {
+		return errors.New("the run has more turns, sessions or locks in one place than a server sends")
+	}
 	return nil
+}
+
+// isOversized finds the lists that each step reads again.
+func isOversized(frame protocol.Frame) bool {
+	const maxRequests = 1000 // those of a server and its standby
+	switch f := frame.(type) {
+	case protocol.Sessions:
+		return len(f.Sessions) > scenario.MaxSessions
+	case protocol.Locks:
+		requests := 0
+		for _, lock := range f.Locks {
+			requests += max(1, len(lock.Holders))
+			if len(lock.ID)+len(lock.Name) > maxTextBytes/4 {
+				return true
+			}
+		}
+		return requests > maxRequests
+	}
+	return false
 }
 
 // sessionNames stops at one too many.

@@ -7,22 +7,24 @@ import (
 
 // Lengths, in pixels.
 const (
-	margin, gap        = 24.0, 8.0
-	padding            = 12.0
-	lineHeight         = 19.0
-	railSpacing        = 24.0
-	columnGap          = 16.0
-	narrowestLane      = 250.0
-	narrowestPicture   = 560.0
-	streamCard, indent = 520.0, 28.0
+	margin         = 24.0
+	gap            = 8.0
+	padding        = 12.0
+	lineHeight     = 19.0
+	railSpacing    = 24.0
+	columnGap      = 16.0
+	narrowestLane  = 190.0
+	narrowestLanes = 500.0
+	streamCard     = 520.0
+	streamIndent   = 28.0
 	// markOffset is from the top of a card to the middle of its first line.
 	markOffset = 18.0
 )
 
 // layout is where lanes and rails stand. Two lanes have the rails between them, and others have them on the left.
 type layout struct {
-	width, cardWidth, axis float64
-	laneX, railX           []float64
+	width, axis             float64
+	laneX, laneWidth, railX []float64
 	// isStream is true if the lanes overlap, so that each card has a row and a badge of its own.
 	isStream bool
 }
@@ -30,35 +32,60 @@ type layout struct {
 func (p *Picture) layout() layout {
 	const mostSideBySide = 4
 	lanes := max(1, len(p.lanes))
-	l := layout{isStream: lanes > mostSideBySide, cardWidth: streamCard, axis: margin + 12}
+	l := layout{isStream: lanes > mostSideBySide, laneWidth: slices.Repeat([]float64{streamCard}, lanes), axis: margin + 12}
 	if !l.isStream {
-		widest := []float64{1: 620, 2: 400, 3: 310, 4: 276}[lanes]
-		l.cardWidth = math.Ceil(min(max(p.widestCard(), narrowestLane, (narrowestPicture-120)/float64(lanes)), widest))
+		l.laneWidth = p.laneWidths(lanes)
 	}
 	if lanes == 2 {
-		l.axis = margin + l.cardWidth + 52
-		l.railX, l.laneX, l.width = []float64{l.axis - 31, l.axis + 31}, []float64{margin, l.axis + 52}, 2*l.axis
-		return l
+		l.axis = margin + l.laneWidth[0] + 52
+		l.railX, l.laneX = []float64{l.axis - 31, l.axis + 31}, []float64{margin, l.axis + 52}
+	} else {
+		x := l.axis + 28 + railSpacing*float64(lanes)
+		for i, width := range l.laneWidth {
+			l.railX, l.laneX = append(l.railX, l.axis+31+railSpacing*float64(i)), append(l.laneX, x)
+			if l.isStream {
+				x += streamIndent
+			} else {
+				x += width + gap
+			}
+		}
 	}
-	step := l.cardWidth + gap
-	if l.isStream {
-		step = indent
-	}
-	for i := range lanes {
-		l.railX = append(l.railX, l.axis+31+railSpacing*float64(i))
-		l.laneX = append(l.laneX, l.axis+28+railSpacing*float64(lanes)+step*float64(i))
-	}
-	l.width = l.laneX[lanes-1] + l.cardWidth + margin
+	l.width = l.laneX[lanes-1] + l.laneWidth[lanes-1] + margin
 	return l
 }
 
-func (p *Picture) widestCard() (widest float64) {
+// laneWidths gives each lane what its cards need, as far as the picture can still be read at the width of a page.
+func (p *Picture) laneWidths(lanes int) []float64 {
+	widths := slices.Repeat([]float64{max(narrowestLane, narrowestLanes/float64(lanes))}, lanes)
 	for _, r := range p.rows {
 		for _, c := range r.cards {
-			widest = max(widest, contentOf(c, math.MaxInt32).width)
+			widths[c.lane] = max(widths[c.lane], math.Ceil(contentOf(c, math.MaxInt32).width)+2*padding+1)
 		}
 	}
-	return widest + 2*padding
+	if lanes == 2 {
+		widths = slices.Repeat([]float64{slices.Max(widths)}, lanes)
+	}
+	room := []float64{1: 620, 2: 800, 3: 930, 4: 1100}[lanes]
+	return limited(widths, math.Floor(fairShare(widths, room)))
+}
+
+// fairShare is the most that one may have of the room, if the narrower ones have all that they need.
+func fairShare(needs []float64, room float64) float64 {
+	for i, need := range slices.Sorted(slices.Values(needs)) {
+		share := room / float64(len(needs)-i)
+		if need > share {
+			return share
+		}
+		room -= need
+	}
+	return math.Inf(1)
+}
+
+func limited(widths []float64, limit float64) (narrowed []float64) {
+	for _, width := range widths {
+		narrowed = append(narrowed, min(width, limit))
+	}
+	return narrowed
 }
 
 // content is text that has been set, with places from its own top left corner.
@@ -136,21 +163,9 @@ func columnWidths(t *table, room float64) []float64 {
 		}
 	}
 	for shown := len(natural); shown > 1; shown-- {
-		// limit is the most that a column may have, if the narrower ones have all that they need.
-		left, limit := room-columnGap*float64(shown-1), math.Inf(1)
-		for i, width := range slices.Sorted(slices.Values(natural[:shown])) {
-			if share := left / float64(shown-i); width > share {
-				limit = share
-				break
-			}
-			left -= width
-		}
+		limit := fairShare(natural[:shown], room-columnGap*float64(shown-1))
 		if limit >= narrowest {
-			widths := natural[:shown]
-			for i := range widths {
-				widths[i] = min(widths[i], limit)
-			}
-			return widths
+			return limited(natural[:shown], limit)
 		}
 	}
 	return []float64{min(natural[0], room)}

@@ -31,20 +31,24 @@ func (o owner) made(request protocol.Request) bool {
 }
 
 // holdings are locks by their ids.
-type holdings map[string]protocol.Target
+type holdings map[string]*protocol.Target
 
 // heldBy gives the locks that an owner took on purpose, and those of its others that are contested.
 func (s snapshot) heldBy(o owner, contested map[string]bool) holdings {
 	held := holdings{}
-	for _, lock := range s.locks.Locks {
+	for i := range s.locks.Locks {
+		lock := &s.locks.Locks[i]
 		for _, holder := range lock.Holders {
-			isDeliberate := lock.Kind == "advisory" || lock.Kind == "table" && !lock.Routine && !slices.Contains(everydayModes, holder.Mode)
-			if o.made(holder) && (isDeliberate || contested[lock.ID]) {
-				held[lock.ID] = lock.Target
+			if o.made(holder) && (isDeliberate(&lock.Target, holder.Mode) || contested[lock.ID]) {
+				held[lock.ID] = &lock.Target
 			}
 		}
 	}
 	return held
+}
+
+func isDeliberate(lock *protocol.Target, mode string) bool {
+	return lock.Kind == "advisory" || lock.Kind == "table" && !lock.Routine && !slices.Contains(everydayModes, mode)
 }
 
 func (h holdings) without(others holdings) holdings {
@@ -62,7 +66,7 @@ func (h holdings) String() string {
 	}
 	var names []string
 	for _, lock := range h {
-		names = append(names, lockName(lock))
+		names = append(names, lockName(*lock))
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	return list(names)

@@ -1,22 +1,31 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
 const (
 	// maxMermaidBytes leaves room for the closing notes under the 50,000 characters past which Mermaid draws nothing.
 	maxMermaidBytes = 40_000
-	// noteRoom is the width at which a note's lines are wrapped, and noteCharacters the most that a table's line has.
-	noteRoom       = 330
-	noteCharacters = 60
+	// The widths at which words and SQL are wrapped, and at which a table's line is cut.
+	noteRoom, sqlRoom, tableRoom = 330, 380, 460
 )
+
+// mermaidHead sets the lanes far enough apart for their notes, since Mermaid does not widen a note over several.
+const mermaidHead = `---
+config:
+  sequence: {actorMargin: 200, mirrorActors: false, noteAlign: left}
+---
+sequenceDiagram
+`
 
 // Mermaid gives a sequence diagram: a note for each card, an arrow for each wait, and a bar while a session holds a lock.
 func (p *Picture) Mermaid() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "sequenceDiagram\n  accTitle: %s\n  accDescr: %s\n", mermaidWords(p.title), mermaidWords(p.summary()))
+	fmt.Fprintf(&out, "%s  accTitle: %s\n  accDescr: %s\n", mermaidHead, mermaidWords(p.title), mermaidWords(p.summary()))
 	for i, lane := range p.lanes {
 		fmt.Fprintf(&out, "  participant s%d as %s\n", i, mermaidText(bold.shorten(lane.heading(), noteRoom)))
 	}
@@ -40,7 +49,7 @@ func (p *Picture) Mermaid() string {
 		}
 	}
 	for _, t := range p.tables {
-		text := p.noteOverAll(append([]string{"Committed at the end, in " + t.name}, t.lines()...))
+		text := p.noteOverAll(append(noteLines("Committed at the end, in "+t.name), tableLines(t.table, noteRoom)...))
 		if omitted == 0 && out.Len()+len(text) < maxMermaidBytes {
 			out.WriteString(text)
 		}
@@ -54,21 +63,21 @@ func (p *Picture) Mermaid() string {
 	return out.String() + p.wideNote(p.closing(omitted))
 }
 
+// mermaidRow starts and ends the bars, of which held has those that are open.
 func (p *Picture) mermaidRow(r row, held []bool) string {
 	var out strings.Builder
+	held = slices.Clone(held)
+	updateBar := func(lane int) {
+		switch holds := r.rails[lane].holds; {
+		case holds && !held[lane]:
+			fmt.Fprintf(&out, "  activate s%d\n", lane)
+		case held[lane] && !holds:
+			fmt.Fprintf(&out, "  deactivate s%d\n", lane)
+		}
+		held[lane] = r.rails[lane].holds
+	}
 	for _, c := range r.cards {
-		lines := plainLines(wrapSQL(c.sql, noteRoom))
-		if len(lines) > 0 {
-			lines[0] = fmt.Sprintf("%d. %s", r.turn, lines[0])
-		}
-		for _, part := range c.parts {
-			text := plainLines(atMost(maxTextLines, wrap(part.spans, noteRoom, "")))
-			if part.table != nil {
-				text = part.lines()
-			}
-			text[0] = "→ " + text[0]
-			lines = append(lines, text...)
-		}
+		lines := noteOf(c, r.turn)
 		if len(lines) > 0 {
 			fmt.Fprintf(&out, "  Note over s%d: %s\n", c.lane, mermaidLines(lines))
 		}
@@ -79,17 +88,36 @@ func (p *Picture) mermaidRow(r row, held []bool) string {
 			}
 			fmt.Fprintf(&out, "  s%d%ss%d: %s %s\n", l.waiter, arrow, l.blocker, words, mermaidText(p.lanes[l.blocker].name))
 		}
+		updateBar(c.lane)
 	}
-	text := out.String()
-	if p.isCause(r) && text != "" {
-		text = "  rect rgba(220, 60, 50, 0.18)\n" + text + "  end\n"
+	for lane := range p.lanes {
+		updateBar(lane)
 	}
-	for lane, rail := range r.rails {
-		if rail.holds != held[lane] {
-			text += fmt.Sprintf("  %s s%d\n", map[bool]string{true: "activate", false: "deactivate"}[rail.holds], lane)
+	if p.isCause(r) && out.Len() > 0 {
+		return "  rect rgba(220, 60, 50, 0.18)\n" + out.String() + "  end\n"
+	}
+	return out.String()
+}
+
+func noteOf(c card, turn int) []string {
+	lines := plainLines(wrapSQL(c.sql, sqlRoom))
+	if len(lines) > 0 {
+		lines[0] = fmt.Sprintf("%d. %s", turn, lines[0])
+	}
+	for _, part := range c.parts {
+		text := noteLines(part.lines()[0])
+		if part.table != nil {
+			text = tableLines(part.table, tableRoom)
+		}
+		for i, line := range text {
+			lead := strings.Repeat(noBreakSpace, 4)
+			if i == 0 {
+				lead = "→ "
+			}
+			lines = append(lines, lead+line)
 		}
 	}
-	return text
+	return lines
 }
 
 // wideNote wraps paragraphs across the lanes.
@@ -97,7 +125,7 @@ func (p *Picture) wideNote(paragraphs ...string) string {
 	var lines []string
 	for _, text := range paragraphs {
 		if text != "" {
-			lines = append(lines, plainLines(atMost(maxTextLines, wrap([]span{{text, plain}}, noteRoom, "")))...)
+			lines = append(lines, noteLines(text)...)
 		}
 	}
 	return p.noteOverAll(lines)
@@ -113,24 +141,40 @@ func (p *Picture) noteOverAll(lines []string) string {
 	return fmt.Sprintf("  Note over s0,s%d: %s\n", len(p.lanes)-1, mermaidLines(lines))
 }
 
+func noteLines(text string) []string {
+	return plainLines(atMost(maxTextLines, wrap([]span{{text, plain}}, noteRoom, "")))
+}
+
+// plainLines keeps each line's indent, which Mermaid would drop.
 func plainLines(lines [][]span) (texts []string) {
 	for _, line := range lines {
-		texts = append(texts, strings.TrimSpace(textOf(line)))
+		text := textOf(line)
+		words := strings.TrimLeft(text, " ")
+		texts = append(texts, strings.Repeat(noBreakSpace, len(text)-len(words))+words)
 	}
 	return texts
+}
+
+// tableLines cuts each line at room, since a row that is wrapped cannot be read.
+func tableLines(t *table, room float64) []string {
+	lines := t.lines()
+	for i, line := range lines {
+		lines[i] = plain.shorten(line, room)
+	}
+	return lines
 }
 
 func mermaidLines(lines []string) string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
-		texts[i] = mermaidText(code.shorten(line, noteCharacters*code.widthOf(" ")))
+		texts[i] = mermaidText(cmp.Or(strings.TrimRight(line, " "), noBreakSpace)) // an empty note does not parse
 	}
 	return strings.Join(texts, "<br/>")
 }
 
 // mermaidSigns mean something to Mermaid, to the HTML that it writes or to a Markdown fence around it.
-// The last three are what Mermaid itself puts in place of an entity.
-const mermaidSigns = "#;:<>&%$\"`{}\\~ﬂ°¶"
+// Mermaid itself puts "ﬂ°¶" in place of an entity, and trims a no-break space.
+const mermaidSigns = "#;:<>&%$\"`{}\\~ﬂ°¶" + noBreakSpace
 
 func mermaidText(text string) string {
 	var out strings.Builder

@@ -36,12 +36,19 @@ func paragraph(spans ...span) (p part) {
 	return p
 }
 
-// lines gives the part as plain text.
+// lines gives the part as plain text, in which punctuation does the work of the styles.
 func (p part) lines() []string {
 	if p.table != nil {
 		return p.table.lines()
 	}
-	return []string{textOf(p.spans)}
+	text := ""
+	for i, s := range p.spans {
+		if i%2 == 1 { // the space between two spans
+			text += map[*style]string{plain: ",", value: ":", message: ":"}[p.spans[i+1].style]
+		}
+		text += s.text
+	}
+	return []string{text}
 }
 
 var skipReasons = map[string]string{
@@ -92,7 +99,8 @@ var (
 
 func (m *rowMaker) resultParts(r protocol.Result) (parts []part) {
 	sql := clip(m.origins[r.Session].SQL)
-	isVoid := len(r.Rows) == 1 && len(r.Types) > 0 && !slices.ContainsFunc(r.Types, func(t protocol.ValueType) bool { return t != protocol.Void })
+	hasValue := func(t protocol.ValueType) bool { return t != protocol.Void }
+	isVoid := len(r.Rows) == 1 && len(r.Types) > 0 && !slices.ContainsFunc(r.Types, hasValue)
 	switch {
 	case len(r.Columns) == 0 || isVoid:
 	case len(r.Rows) == 0 && r.Stored:

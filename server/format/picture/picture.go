@@ -24,6 +24,8 @@ const (
 	maxColumns   = 12
 	maxTables    = 3
 	maxTextBytes = 2000
+	// maxPictureBytes is for the text of all cards.
+	maxPictureBytes = 100_000
 )
 
 // Run is what is to be drawn.
@@ -35,32 +37,20 @@ type Run struct {
 	// Steps, if the run is a file's, say where that has three dots for some output. The picture then has them too.
 	Steps []scenario.Step
 	// Finding is set if the run is one order of a search.
-	Finding *Finding
+	Finding *protocol.Finding
 	// Footer says where the run comes from.
 	Footer string
-}
-
-// Finding is how an order of a search ended, and why.
-type Finding struct {
-	Heading string `json:"heading"`
-	// IsFault is true if the order breaks a claim, gets stuck or has wrong SQL.
-	IsFault bool   `json:"fault,omitempty"`
-	Reason  string `json:"reason,omitempty"`
-	// Turns are those that Reason speaks of.
-	Turns []int `json:"turns,omitempty"`
-	// IsRaced is true if PostgreSQL picked who went first.
-	IsRaced bool `json:"raced,omitempty"`
 }
 
 // Picture is a run as cards and rails, which have no size or place yet.
 type Picture struct {
 	title, footer string
-	finding       *Finding
+	finding       *protocol.Finding
 	lanes         []lane
 	rows          []row
 	// tables are the committed rows that an order of a search has changed.
 	tables []namedTable
-	// omitted counts the steps past maxSteps, and folded those that only steer a script.
+	// omitted counts the steps that it has no room for, and folded those that only steer a script.
 	omitted, folded int
 }
 
@@ -92,8 +82,7 @@ func New(run Run) *Picture {
 		p.lanes[p.laneOf(session.Name)].label = clean(session.Label)
 	}
 	start, steps, omitted := stepsOf(run.Frames)
-	p.omitted = omitted
-	p.addRows(start, steps, run.Steps)
+	p.omitted = omitted + p.addRows(start, steps, run.Steps)
 	if len(steps) == 0 {
 		return p
 	}
@@ -101,7 +90,7 @@ func New(run Run) *Picture {
 	for i, lane := range p.lanes {
 		p.lanes[i].isOnStandby = end.sessions.Standby != nil && slices.Contains(end.sessions.Standby.Sessions, lane.name)
 	}
-	if p.finding != nil && omitted == 0 {
+	if p.finding != nil && p.omitted == 0 {
 		p.tables = changedTables(start.tables, end.tables)
 	}
 	return p

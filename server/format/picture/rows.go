@@ -51,14 +51,21 @@ type rowMaker struct {
 	isSkipping map[string]bool
 }
 
-func (p *Picture) addRows(start snapshot, steps []step, inFile []scenario.Step) {
+// addRows counts the steps that it has no room for.
+func (p *Picture) addRows(start snapshot, steps []step, inFile []scenario.Step) (omitted int) {
 	m := rowMaker{
 		Picture: p, contested: contestedIn(steps), before: start, rails: make([]rail, len(p.lanes)),
 		origins: map[string]protocol.Statement{}, isSkipping: map[string]bool{},
 	}
-	for _, m.step = range steps {
+	room := maxPictureBytes
+	for i := range steps {
+		if room < 0 {
+			return len(steps) - i
+		}
+		m.step = steps[i]
 		var expected []string
-		if index := m.step.statement.Step; index != nil && *index < len(inFile) {
+		index := m.step.statement.Step
+		if index != nil && 0 <= *index && *index < len(inFile) {
 			expected = inFile[*index].Expected
 		}
 		m.written = transcript.NewWritten(expected)
@@ -68,9 +75,20 @@ func (p *Picture) addRows(start snapshot, steps []step, inFile []scenario.Step) 
 		if m.folds(r) {
 			p.folded++
 		} else {
-			p.rows = append(p.rows, r)
+			p.rows, room = append(p.rows, r), room-r.textBytes()
 		}
 	}
+	return 0
+}
+
+func (r row) textBytes() (total int) {
+	for _, c := range r.cards {
+		total += len(c.sql)
+		for _, part := range c.parts {
+			total += len(strings.Join(part.lines(), ""))
+		}
+	}
+	return total
 }
 
 func (m *rowMaker) cards() (cards []card) {

@@ -22,11 +22,14 @@ const (
 	openRail    railKind = "in a transaction"
 	holdingRail railKind = "holds a lock"
 	waitingRail railKind = "waits"
+	bothRail    railKind = "waits, and holds a lock"
 	pausedRail  railKind = "paused"
 )
 
 func (r rail) kind() railKind {
 	switch {
+	case r.waits && r.holds:
+		return bothRail
 	case r.waits:
 		return waitingRail
 	case r.holds:
@@ -45,6 +48,9 @@ func (d *drawing) drawRail(kind railKind, x1, y1, x2, y2 float64, c colour) {
 		d.line(x1, y1, x2, y2, c, ` stroke-width="1.5"`)
 	case holdingRail:
 		d.line(x1, y1, x2, y2, c, ` stroke-width="5"`)
+	case bothRail:
+		d.line(x1, y1, x2, y2, c, ` stroke-width="7" stroke-opacity=".3"`)
+		fallthrough
 	case waitingRail:
 		d.line(x1, y1, x2, y2, c, ` stroke-width="4.5" stroke-linecap="round" stroke-dasharray="0.1 8"`)
 	case pausedRail:
@@ -160,11 +166,14 @@ func (d *drawing) drawIcon(icon string, x, y float64) {
 func (d *drawing) drawLegend() {
 	const sample = 25
 	x := margin
-	for _, kind := range []railKind{openRail, holdingRail, waitingRail, pausedRail} {
+	for _, kind := range []railKind{openRail, holdingRail, waitingRail, bothRail, pausedRail} {
 		isUsed := slices.ContainsFunc(d.rows, func(r row) bool {
 			return slices.ContainsFunc(r.rails, func(other rail) bool { return other.kind() == kind })
 		})
 		if isUsed {
+			if x+sample+10+muted.widthOf(string(kind)) > d.width-margin {
+				x, d.y = margin, d.y+lineHeight
+			}
 			d.drawRail(kind, x+2, d.y+10, x+2+sample, d.y+10, mute)
 			d.text(x+sample+10, d.y+14, []span{{string(kind), muted}}, ink, "")
 			x += math.Ceil(sample + muted.widthOf(string(kind)) + 24)

@@ -40,13 +40,16 @@ func (s *span) steady(again span) {
 		return
 	}
 	words, others := strings.Fields(s.text), strings.Fields(again.text)
-	if s.style == value || len(words) != len(others) {
+	switch {
+	case len(words) != len(others) && slices.Contains(words, ellipsis):
+		return // an earlier run has shown what varies
+	case len(words) != len(others) || s.style == value:
 		s.text = ellipsis
 		return
 	}
-	// Two times may share their date by chance, so no number is trusted once a word differs.
+	// Two times may share their date by chance, so no number in the server's words is trusted once one differs.
 	for i, word := range words {
-		if word != others[i] || strings.ContainsAny(word, "0123456789") {
+		if word != others[i] || s.style != strong && strings.ContainsAny(word, "0123456789") {
 			words[i] = ellipsis
 		}
 	}

@@ -51,7 +51,7 @@ func (s snapshot) isInTransaction(name string) bool {
 }
 
 func inputOf(statement protocol.Statement) script.Input {
-	inputs, _ := script.Split(statement.SQL)
+	inputs, _ := script.Split(clip(statement.SQL))
 	if len(inputs) != 1 {
 		return script.Input{}
 	}

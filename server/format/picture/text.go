@@ -2,8 +2,6 @@ package picture
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -56,29 +54,37 @@ func (s *style) widthOf(text string) (width float64) {
 // advanceOf is in ems.
 func (s *style) advanceOf(r rune) float64 {
 	const lastCyrillic = 0x52f
-	advance := 0.6
+	if r > unicode.MaxLatin1 {
+		switch {
+		case unicode.In(r, unicode.Mn, unicode.Me):
+			return 0
+		case terminal.RuneWidth(r) == 2 && unicode.IsSymbol(r):
+			return 1.4
+		case r > lastCyrillic && r != '…':
+			return 1.1
+		}
+	}
 	switch {
-	case unicode.In(r, unicode.Mn, unicode.Me):
-		return 0
-	case terminal.RuneWidth(r) == 2 && unicode.IsSymbol(r):
-		return 1.4
-	case r > lastCyrillic && r != '…':
-		return 1.1
 	case s.isMono:
 		return 0.61
+	case s.isBold:
+		return sansAdvanceOf(r) * 1.1
+	}
+	return sansAdvanceOf(r)
+}
+
+func sansAdvanceOf(r rune) float64 {
+	switch {
 	case strings.ContainsRune(noBreakSpace+" ijl.,:;'!|ftrI()[]/-", r):
-		advance = 0.35
+		return 0.35
 	case strings.ContainsRune("mwMW@%…", r):
-		advance = 0.97
+		return 0.97
 	case r > unicode.MaxASCII || unicode.IsUpper(r) || strings.ContainsRune("<>=+&#~^", r):
-		advance = 0.78
+		return 0.78
 	case unicode.IsDigit(r):
-		advance = 0.64
+		return 0.64
 	}
-	if s.isBold {
-		return advance * 1.1
-	}
-	return advance
+	return 0.6
 }
 
 func widthOf(spans []span) (width float64) {
@@ -111,6 +117,8 @@ func clean(text string) string {
 		switch {
 		case r == '\t' || r == '\n' || r == '\r':
 			out.WriteByte(' ')
+		case ' ' <= r && r <= '~':
+			out.WriteRune(r)
 		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control, unicode.Noncharacter_Code_Point):
 			fmt.Fprintf(&out, `\u%04X`, r)
 		default:
@@ -138,88 +146,4 @@ func (s *style) cut(text string, room float64) (head, rest string) {
 		}
 	}
 	return text, ""
-}
-
-var (
-	wordOrSpace = regexp.MustCompile(` +|[^ ]+`)
-	// callPiece ends where a word that is too long for a line may break.
-	callPiece = regexp.MustCompile(`[^(,]*[(,]\)*|[^(,]+`)
-)
-
-// wordsOf joins spans that no space divides, such as a keyword and its semicolon.
-func wordsOf(spans []span) (words [][]span) {
-	wasWord := false
-	for _, s := range spans {
-		for _, text := range wordOrSpace.FindAllString(s.text, -1) {
-			isWord := text[0] != ' '
-			if !isWord || !wasWord {
-				words = append(words, nil)
-			}
-			words[len(words)-1], wasWord = append(words[len(words)-1], span{text, s.style}), isWord
-		}
-	}
-	return words
-}
-
-// wrap breaks the spans into lines of at most room. Each line after the first starts with indent.
-func wrap(spans []span, room float64, indent string) [][]span {
-	w := wrapper{room: room, indent: span{indent, code}, lines: [][]span{nil}}
-	for _, word := range wordsOf(spans) {
-		switch {
-		case word[0].text[0] == ' ':
-			w.gap = append(w.gap, word...)
-		case widthOf(word) <= room-code.widthOf(indent):
-			w.add(word...)
-		default:
-			w.addInPieces(word)
-		}
-	}
-	return w.lines
-}
-
-type wrapper struct {
-	room, used float64
-	indent     span
-	lines      [][]span
-	// gap is the space before the next word, which a break replaces.
-	gap []span
-}
-
-func (w *wrapper) add(word ...span) {
-	if w.used+widthOf(w.gap)+widthOf(word) > w.room {
-		w.gap = nil
-		if w.used > 0 {
-			w.lines, w.used, w.gap = append(w.lines, nil), 0, []span{w.indent}
-		}
-	}
-	last := len(w.lines) - 1
-	for _, s := range slices.Concat(w.gap, word) {
-		w.used += s.style.widthOf(s.text)
-		if end := len(w.lines[last]) - 1; end >= 0 && w.lines[last][end].style == s.style {
-			w.lines[last][end].text += s.text
-		} else if s.text != "" {
-			w.lines[last] = append(w.lines[last], s)
-		}
-	}
-	w.gap = nil
-}
-
-func (w *wrapper) addInPieces(word []span) {
-	for _, s := range word {
-		for _, rest := range callPiece.FindAllString(s.text, -1) {
-			for rest != "" {
-				var head string
-				head, rest = s.style.cut(rest, w.room-code.widthOf(w.indent.text))
-				w.add(span{head, s.style})
-			}
-		}
-	}
-}
-
-// atMost ends in three dots if there are more lines.
-func atMost(count int, lines [][]span) [][]span {
-	if len(lines) <= count {
-		return lines
-	}
-	return append(lines[:count-1], []span{{ellipsis, label}})
 }

@@ -33,7 +33,9 @@ func (w *Written) Row(cells []string) (inFile []string, isWritten bool) {
 	}
 	for n := w.next; n < len(w.lines); n++ {
 		patterns := strings.Split(w.lines[n], "|")
-		fits := func(pattern, cell string) bool { return matchesPattern(strings.TrimSpace(pattern), strings.TrimSpace(cell)) }
+		fits := func(pattern, cell string) bool {
+			return matchesPattern(strings.TrimSpace(pattern), strings.TrimSpace(cell))
+		}
 		if !slices.EqualFunc(patterns, cells, fits) {
 			continue
 		}

@@ -2,7 +2,22 @@
 
 import type { Fault } from "../live/socket";
 import type { Lesson } from "./lesson";
-import type { Pooler } from "./protocol";
+import type { Finding, Pooler } from "./protocol";
+
+/** Drawing is the picture of a run in both its forms. */
+export type Drawing = {
+  svg: string;
+  mermaid: string;
+};
+
+/** DrawingRequest is a run as a page has it. */
+export type DrawingRequest = {
+  title: string;
+  version: string;
+  sessions: Lesson['sessions'];
+  finding?: Finding;
+  frames: object[];
+};
 
 /** Origin is another site, as a browser names it in the Origin header. */
 export type Origin = string;

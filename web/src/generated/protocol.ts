@@ -195,6 +195,18 @@ export type Extent = {
   alike?: string[][];
 };
 
+/** Finding is how an order of a search ended, and why, as the heading of its picture. */
+export type Finding = {
+  heading: string;
+  /** IsFault is true if the order breaks a claim, gets stuck or has wrong SQL. */
+  fault?: boolean;
+  reason?: string;
+  /** Turns are those that Reason speaks of. */
+  turns?: number[];
+  /** IsRaced is true if PostgreSQL picked who went first. */
+  raced?: boolean;
+};
+
 /** Folder says that the files of a watched folder, or their verdicts, have changed. */
 export type Folder = {
   type: "folder";

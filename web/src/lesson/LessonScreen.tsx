@@ -63,10 +63,13 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
     void state.returnToLesson();
   };
   const wayBack = <Link onClick={returnToLesson}>Return to the lesson</Link>;
-  const orderView = useOrderView(view, lanes, state.order, [
-    <Link onClick={openOrders}>Back to every order</Link>,
-    wayBack,
-  ]);
+  const orderView = useOrderView(
+    view,
+    lanes,
+    state.order,
+    [<Link onClick={openOrders}>Back to every order</Link>, wayBack],
+    lesson.title,
+  );
 
   const shortcuts: Shortcuts = {
     ArrowRight: state.advance,
@@ -94,7 +97,7 @@ export function LessonScreen({ lesson, client, savesPlace = false, notes, onNote
       <Toolbar view={view} onLocks={openLocks} first={firstTools}>
         <MenuItem onClick={() => setHelpOpen(true)}>Keys</MenuItem>
         {canRun && attach.menuItem}
-        {canRun && lesson.id && <LessonShare lesson={lesson} view={view} />}
+        {lesson.id && <LessonShare lesson={lesson} view={view} lanes={lanes} choice={state.order} />}
       </Toolbar>
       <Story lesson={lesson} progress={progress} lanes={lanes}>
         {whatIf && (

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { RunView } from "../live/useRun";
 import { emptyRun, type Row } from "../run/state";
 import { count, list } from "../run/words";
+import { openPicture } from "../share/openPicture";
 import { type Lane, laneClass, Named } from "../stage/lanes";
 import type { StageProps } from "../stage/Stage";
 import { Link } from "../ui/Button";
@@ -16,6 +17,7 @@ export function useOrderView(
   lanes: Lane[],
   choice: Choice | undefined,
   buttons: ComponentChildren,
+  pictureTitle?: string,
 ): Partial<StageProps> {
   const [isInFull, setInFull] = usePreference("orders-in-full");
   if (!choice) return {};
@@ -71,6 +73,7 @@ export function useOrderView(
           <div class="cluster">
             {buttons}
             <Link onClick={() => setInFull(!isInFull)}>{isInFull ? "Show in outline" : "Show in full"}</Link>
+            {buttons && <Link onClick={() => openPicture({ title: pictureTitle, run, lanes, choice })}>Picture</Link>}
           </div>
         </div>
       </div>

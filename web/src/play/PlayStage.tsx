@@ -33,10 +33,16 @@ export function PlayStage({ play, orders, vocabulary, sheet, onCloseSheet }: Pro
   const { lesson } = play.ofRun;
   const { typed, history } = drafting.draft;
   const sessions = lanes.map(({ name }) => name);
-  const orderView = useOrderView(view, lanes, orders.choice, [
-    <Link onClick={() => orders.setOpen(true)}>Back to every order</Link>,
-    orders.returnToRun && <Link onClick={orders.returnToRun}>Return to my run</Link>,
-  ]);
+  const orderView = useOrderView(
+    view,
+    lanes,
+    orders.choice,
+    [
+      <Link onClick={() => orders.setOpen(true)}>Back to every order</Link>,
+      orders.returnToRun && <Link onClick={orders.returnToRun}>Return to my run</Link>,
+    ],
+    lesson?.title ?? "",
+  );
 
   const runStarter = (moves: Move[], sequel: string) => {
     const [first = ""] = sessions;

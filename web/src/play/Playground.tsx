@@ -86,7 +86,7 @@ export function Playground({ opened, client, commands, whyNoPooler }: Props) {
 
   return (
     <div class="playground" data-pane={pane} data-sessions={lanes.length}>
-      <Tools play={play} onLocks={openLocks} />
+      <Tools play={play} choice={orders.choice} onLocks={openLocks} />
       <div class="play-bar cluster">
         <h1>Playground</h1>
         <div class="pane-switch">

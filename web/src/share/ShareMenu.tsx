@@ -2,16 +2,18 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Icon } from "../ui/Icon";
 import { MenuItem } from "../ui/Menu";
+import { openPicture, pictureLabel, type Subject } from "./openPicture";
 import { ShareDialog, type Sharing } from "./ShareDialog";
 
 interface Props {
   /** By label. */
   items: Record<string, Sharing>;
+  picture: Subject;
   children?: ComponentChildren;
 }
 
 /** The last tool of a Toolbar. On a phone its items join those under "More". */
-export function ShareMenu({ items, children }: Props) {
+export function ShareMenu({ items, picture, children }: Props) {
   const [sharing, setSharing] = useState<Sharing>();
   return (
     <>
@@ -24,6 +26,7 @@ export function ShareMenu({ items, children }: Props) {
             {label}
           </MenuItem>
         ))}
+        <MenuItem onClick={() => openPicture(picture)}>{pictureLabel}</MenuItem>
         {children}
       </div>
       {sharing && <ShareDialog sharing={sharing} onClose={() => setSharing(undefined)} />}
