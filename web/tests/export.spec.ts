@@ -111,7 +111,7 @@ test("the built-in course exports whole, with no dead link", async ({ page, lear
   await page.goto(`${site}search.html`);
   for (const [query, first] of Object.entries({
     "cron job running twice": /symptoms/,
-    "skip locked": /skip-locked/,
+    "migration stuck": /a-migration-is-stuck/,
     "ERROR: could not serialize access due to concurrent update": /sqlstate\/40001/,
   })) {
     await page.getByRole("searchbox").fill(query);
@@ -194,7 +194,7 @@ The <b>dashboard</b> shows [an error](../sqlstate/55P03.md).\n`,
       ["dashboarf", /Giving up/, "Read “dashboarf” as “dashboard”."],
       ["dashboard zebra", /Without “zebra”/, "Nothing has all of these words"],
       ['ERROR:  could not obtain lock on row in relation "t"', /Not now/, "This looks like SQLSTATE 55P03."],
-      ["how do second workers", /Taking turns › The second worker/, "result"],
+      ["how do second workers", /Taking turns › The second worker(?!.*Without)/, "result"],
     ] as const) {
       await input.fill(query);
       await expect(status, query).toContainText(said);

@@ -3,6 +3,7 @@ package course
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"lockstep/server/site/lesson"
 	"lockstep/server/site/urls"
@@ -10,6 +11,10 @@ import (
 
 // scoreScale makes a score a whole number, which is shorter in JSON.
 const scoreScale = 10
+
+// questionWords are fillers that a small course may lack. The stemmer knows them, but cannot list them.
+const questionWords = "am an and any are can did do does for from how if in is it me my no not of on or our should the to " +
+	"was we what when where which who why with"
 
 // Lookup is the search worked out in advance, a word at a time, for a site that has no server.
 func (c *Course) Lookup(links urls.Builder) lesson.Lookup {
@@ -53,7 +58,7 @@ func (c *Course) Lookup(links urls.Builder) lesson.Lookup {
 
 // knownWords are the course's words, and those that a query may have in their place.
 func (x *index) knownWords() []string {
-	words := slices.Concat(x.words, moreFillers)
+	words := slices.Concat(x.words, moreFillers, strings.Fields(questionWords))
 	for _, group := range synonyms {
 		words = append(words, wordsOf(group)...)
 	}
