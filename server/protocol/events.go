@@ -128,9 +128,17 @@ type Error struct {
 	Cycle []string `json:"cycle,omitempty"`
 }
 
+// IsTimeout is true of a lock timeout and a statement timeout, and so of NOWAIT and a cancel, which share their codes.
+func (e Error) IsTimeout() bool { return e.Code == "55P03" || e.Code == "57014" }
+
+// IsIdleTimeout is true of a connection that was ended for being idle, or for its transaction's length.
+func (e Error) IsIdleTimeout() bool {
+	return e.Code == "25P03" || e.Code == "57P05" || e.Code == "25P04"
+}
+
 // IsCutShort is true of a lock timeout, a cancelled statement, a terminated backend and a transaction timeout.
 func (e Error) IsCutShort() bool {
-	return e.Code == "55P03" || e.Code == "57014" || e.Code == "57P01" || e.Code == "25P04"
+	return e.IsTimeout() || e.Code == "57P01" || e.Code == "25P04"
 }
 
 // Notice is a message that fails nothing.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
 )
 
@@ -33,6 +34,31 @@ func (p *player) noteRace(woken []string, before map[string]*protocol.Wait, erro
 	for _, name := range woken {
 		p.noteRaced(name)
 	}
+}
+
+// noteEarlyTimeouts is for the errors of a move. A timeout runs on the real clock, so it can end a wait
+// while others still have turns, and the orders in which they end it first are then never seen.
+func (p *player) noteEarlyTimeouts(mover string, failures []protocol.SessionError) {
+	hasMore := func(other scenario.Session) bool {
+		return other.Name != mover && (p.options.programs != nil || p.run.NextStep(other.Name) >= 0 || p.run.IsBusy(other.Name))
+	}
+	for _, failure := range failures {
+		isTimeout := protocol.Error{Report: protocol.Report{Code: failure.Code}}.IsTimeout() && p.run.PendingTimeout(failure.Session) > 0
+		isEarly := failure.Session != mover || slices.ContainsFunc(p.scenario.Sessions, hasMore)
+		if isTimeout && isEarly && p.hasJustEndedByItself(failure.Session) {
+			p.order.Raced = true
+			p.order.noteUndivided(p.sessions[failure.Session].step, "its timeout ran out before the others had taken their turns")
+		}
+	}
+}
+
+func (p *player) hasJustEndedByItself(session string) bool {
+	for _, move := range slices.Backward(p.run.Log()) {
+		if !move.IsByItself() || move.Session == session {
+			return move.IsByItself()
+		}
+	}
+	return false
 }
 
 // noteOvertaking is called as a session sends a query. A row goes to whoever comes first, and not to its waiter.

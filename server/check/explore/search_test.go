@@ -223,6 +223,16 @@ func TestARaceAmongTheWokenIsNamed(t *testing.T) {
 	}
 }
 
+func TestATimeoutThatRunsOutWhileOthersHaveTurnsIsNamed(t *testing.T) {
+	const waiter = "B> SET lock_timeout = '200ms';\nB> UPDATE counter SET n = 2;\nA> BEGIN; UPDATE counter SET n = 1;\n"
+	for holder, isNamed := range map[string]bool{"A> SELECT pg_sleep(0.5);\nA> COMMIT;": true, "": false} {
+		report := must(Search(t.Context(), parse(t, file(counter, waiter+holder, "SELECT true;")), whole(1)))
+		if verdict := report.Verdict(report.Claims[0]); strings.Contains(verdict, "`UPDATE counter SET n = 2;` (its timeout ran out") != isNamed {
+			t.Errorf("%q: %s", holder, verdict)
+		}
+	}
+}
+
 func TestARetryAfterADeadlockOnRowsIsNamed(t *testing.T) {
 	const setup = "CREATE TABLE t AS SELECT generate_series(1, 2) AS n;"
 	const steps = "A> SELECT FROM t ORDER BY n FOR UPDATE;\nB> SELECT FROM t ORDER BY n DESC FOR UPDATE;\n"

@@ -181,6 +181,9 @@ func (p *player) play(ctx context.Context, move protocol.Move) error {
 	}
 	woken := p.wokenSince(before)
 	p.noteRace(woken, before, errorsBefore)
+	if !move.IsByItself() {
+		p.noteEarlyTimeouts(move.Session, p.order.Errors[errorsBefore:])
+	}
 	if !p.isTracing || !reachesServer {
 		return nil
 	}

@@ -104,12 +104,31 @@ func (s *Stage) reportWaits(ctx context.Context) error {
 		case request.isAtGate && session.place == nil:
 			session.pause(*cmp.Or(request.gate, &protocol.Place{Kind: protocol.AtRow, Text: "inside its statement"}))
 		case request.wait != nil && request.reportedAt.IsZero():
-			s.waits++
-			session.rank, request.reportedAt = s.waits, time.Now()
-			s.Emit(protocol.Waiting{Origin: session.Origin(), Wait: *request.wait})
+			session.reportWait()
 		}
 	}
 	return nil
+}
+
+func (s *Session) reportWait() {
+	s.stage.waits++
+	s.rank, s.request.reportedAt, s.request.hasWaited = s.stage.waits, time.Now(), true
+	s.stage.Emit(protocol.Waiting{Origin: s.Origin(), Wait: *s.request.wait})
+}
+
+// reportMissedWait comes before an error. On a busy machine a timeout can end a wait that nobody has looked at yet.
+func (s *Session) reportMissedWait(ctx context.Context, failure protocol.Error) error {
+	request := s.request
+	isUnreported := request != nil && request.kind == query && !request.hasWaited && !request.isCancelled && s.place == nil
+	if !isUnreported || !failure.IsTimeout() || !s.stage.readsLog() || s.stage.options.IsVerbatim {
+		return nil
+	}
+	wait, err := s.observer().MissedWait(ctx, s.PID(), request.sentAt)
+	if wait != nil {
+		request.wait = wait
+		s.reportWait()
+	}
+	return unlessRefused(err)
 }
 
 // nextToProceed picks a session that has more of its turn to send. They go one at a time,

@@ -79,6 +79,9 @@ func (s *Session) receive(ctx context.Context, message wire.Message) error {
 		m.Origin = s.Origin()
 		message = m
 	case protocol.Error:
+		if err := s.reportMissedWait(ctx, m); err != nil {
+			return err
+		}
 		s.endWait()
 		s.noteFailure()
 		message = s.locate(m)

@@ -57,8 +57,9 @@ type request struct {
 	activity observe.Activity
 	waitSeen time.Time
 	pin      pinWatch
-	// reportedAt is when a Waiting event told of it.
+	// reportedAt is when a Waiting event told of it. hasWaited stays true once it has resumed.
 	reportedAt time.Time
+	hasWaited  bool
 	// heldUntil keeps the turn open although it waits.
 	heldUntil              time.Time
 	isCancelled, hasFailed bool

@@ -37,7 +37,7 @@ type Options struct {
 	WatchTables bool
 	// Isolation, if set, is the sessions' default isolation level.
 	Isolation string
-	// IsVerbatim lifts the limits on rows and notices.
+	// IsVerbatim lifts the limits on rows and notices, and adds no wait from the server's log.
 	IsVerbatim bool
 	// Pooler, if set, stands before the primary's main database and these further ones.
 	Pooler    *protocol.Pooler

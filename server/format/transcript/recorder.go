@@ -59,11 +59,17 @@ func (r *Recorder) Add(event protocol.Frame) {
 	default:
 		return
 	}
-	if session == r.session && !r.ownIsOver {
+	if session == r.session && !r.ownIsOver && !r.isForNextStep(event) {
 		r.addOwn(event)
 		return
 	}
 	r.held[session] = append(r.held[session], event)
+}
+
+// isForNextStep is true of an idle timeout after the step's own answer. It arrives within the step only on a busy machine.
+func (r *Recorder) isForNextStep(event protocol.Frame) bool {
+	failure, isError := event.(protocol.Error)
+	return isError && failure.Turn == 0 && failure.IsIdleTimeout() && slices.ContainsFunc(r.own, is[protocol.Result])
 }
 
 func (r *Recorder) begin(statement protocol.Statement) {

@@ -4,21 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 )
 
 const (
 	keptLogLines = 8
 	keptLineSize = 400
-	// A learner can forge lines with RAISE LOG; that must not grow our memory.
-	maxCheckedPIDs = 1024
 )
-
-var stillWaiting = regexp.MustCompile(`^(\d+)\.(\d{3}) LOG:  process (\d+) still waiting for `)
 
 // serverLog reads the server's standard error. It is safe for concurrent use.
 type serverLog struct {
@@ -26,12 +19,15 @@ type serverLog struct {
 	markReady func()
 	line      []byte
 	recent    []string
-	checked   map[uint32]time.Time
-	changed   func()
+	waits     map[uint32]*LoggedWait
+	// lastWait is that of the line before, which a DETAIL may follow.
+	lastWait *LoggedWait
+	marked   chan struct{}
+	changed  func()
 }
 
 func newServerLog() *serverLog {
-	return &serverLog{checked: map[uint32]time.Time{}, changed: func() {}, markReady: func() {}}
+	return &serverLog{waits: map[uint32]*LoggedWait{}, marked: make(chan struct{}, 1), changed: func() {}, markReady: func() {}}
 }
 
 // nextReady is closed when the log next says that its program takes connections.
@@ -57,14 +53,14 @@ func (l *serverLog) Write(data []byte) (int, error) {
 }
 
 func (l *serverLog) read(line string) {
-	if match := stillWaiting.FindStringSubmatch(line); match != nil {
-		milliseconds, _ := strconv.ParseInt(match[1]+match[2], 10, 64)
-		pid, _ := strconv.ParseUint(match[3], 10, 32)
-		if len(l.checked) == maxCheckedPIDs {
-			clear(l.checked)
+	if l.readWait(line) {
+		return
+	}
+	if markLine.MatchString(line) {
+		select {
+		case l.marked <- struct{}{}:
+		default:
 		}
-		l.checked[uint32(pid)] = time.UnixMilli(milliseconds)
-		l.changed()
 		return
 	}
 	if strings.Contains(line, "database system is ready to accept") || strings.Contains(line, "process up: PgBouncer") {

@@ -188,23 +188,6 @@ func (s *Sandbox) AddDatabase(ctx context.Context, name string) error {
 	return err
 }
 
-// CheckedAt is when the backend last found that its wait is no deadlock, by the server's clock.
-func (s *Sandbox) CheckedAt(pid uint32) time.Time {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.checked[pid]
-}
-
-// OnCheck has changed called, from another goroutine, whenever CheckedAt moves. It must not block.
-func (s *Sandbox) OnCheck(changed func()) {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	s.log.changed = changed
-	if s.Standby != nil {
-		s.Standby.OnCheck(changed)
-	}
-}
-
 // Stopped is closed once the server, its standby or its pooler has exited, other than for a restart. Any goroutine may use it.
 func (s *Sandbox) Stopped() <-chan struct{} { return s.stopped }
 

@@ -35,13 +35,12 @@ autovacuum = off
 max_worker_processes = 0
 max_logical_replication_workers = 0
 
-# The log says when a waiter's deadlock check has run, and little else.
+# The log says when a waiter's deadlock check has run and who has the lock, and little else.
 deadlock_timeout = 1ms
 log_lock_waits = on
 log_line_prefix = '%n '
 log_min_messages = log
 log_min_error_statement = panic
-log_error_verbosity = terse
 log_checkpoints = off
 
 timezone = UTC
