@@ -9,5 +9,10 @@ export default defineConfig<object, Options>({
   testDir: ".",
   globalSetup: "../tests/build.ts",
   outputDir: "../test-results/generators",
-  projects: generators.map((generator) => ({ name: generator.folder, use: { generator } })),
+  projects: generators.map((generator) => ({
+    name: generator.folder,
+    use: { generator },
+    // A tag keeps a test to one generator.
+    grepInvert: new RegExp(`@(?!${generator.folder})`),
+  })),
 });

@@ -48,8 +48,7 @@ test("every block of steps is a player", async ({ page, generator }, { outputDir
   await page.screenshot({ path: join(outputDir, "light.png"), fullPage: true });
 });
 
-test("players that come before VitePress's scripts leave its page whole", async ({ page, generator }) => {
-  test.skip(generator.folder !== "vitepress");
+test("players that come before VitePress's scripts leave its page whole @vitepress", async ({ page, generator }) => {
   const release = await holdBack(page, /assets\/stock\.md.*\.js$/);
   await page.goto(generator.page, { waitUntil: "commit" });
   await expect(players(page)).toHaveCount(generator.blocks);
@@ -74,7 +73,7 @@ test("links lead to pages with their own players", async ({ page, generator }) =
   await step(players(page));
   await expect(rowsOf(players(page))).toContainText(["pg_try_advisory_lock"]);
 
-  await page.getByRole("link", { name: "Selling the last lamp" }).first().click();
+  await page.getByRole("link", { name: "Every kind of fence" }).first().click();
   await expect(players(page)).toHaveCount(generator.blocks);
   await step(players(page).first());
   await expect(rowsOf(players(page).first())).toContainText(["BEGIN"]);

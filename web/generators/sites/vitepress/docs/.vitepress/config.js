@@ -6,7 +6,7 @@ export default {
     search: { provider: "local" },
     sidebar: [
       { text: "Home", link: "/" },
-      { text: "Selling the last lamp", link: "/stock" },
+      { text: "Every kind of fence", link: "/stock" },
     ],
   },
   // The recipe goes here.
