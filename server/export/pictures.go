@@ -14,7 +14,7 @@ import (
 // pictureScript is loaded by a lesson's script, so no page links to it.
 const pictureScript = "dist/picture.js"
 
-// addPictures draws each recorded run, into files beside its page.
+// addPictures draws each recorded run, into files that are named as its page is.
 func addPictures(files Files, runs []Run) error {
 	for _, run := range runs {
 		if run.Frames == nil {
@@ -29,7 +29,8 @@ func addPictures(files Files, runs []Run) error {
 			recorded.Footer = "A recording that comes with Lockstep. It was not verified when this picture was made."
 		}
 		page, _ := url.Parse(urls.Lesson(run.Entry.ID, run.Part())) // the path is our own
-		name, drawn := strings.TrimSuffix(fileFor(page), ".html"), picture.New(recorded)
+		name := "pictures/" + strings.TrimPrefix(strings.TrimSuffix(fileFor(page), ".html"), "s/")
+		drawn := picture.New(recorded)
 		files[name+".svg"], files[name+".mmd"] = drawn.SVG(), []byte(drawn.Mermaid())
 	}
 	script, err := static.Files.ReadFile(pictureScript)

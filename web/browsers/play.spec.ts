@@ -44,6 +44,16 @@ test("the playground runs what is typed, and shares it", async ({ visitor, netwo
     verify(markdown);
   });
 
+  await test.step("share as a picture", async () => {
+    await visitor.button("Share");
+    await visitor.button("Share as a picture", ".share-menu");
+    await visitor.button("Copy Mermaid", "dialog");
+    await visitor.sees("dialog [role=status]", "Copied a Mermaid block");
+    await visitor.button("Close");
+    await visitor.counts("dialog", 0);
+    expect(await visitor.pasted()).toContain("Waiting for lock 7, held by A");
+  });
+
   await test.step("open a link to the run", async () => {
     const link = await share(visitor, "Share this run");
     expect(link).toContain(`${network.lockstep}/play#v1.`);

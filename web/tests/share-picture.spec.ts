@@ -104,8 +104,9 @@ test("a challenge offers the picture of the order that beats a worker", async ({
 });
 
 test("an exported page offers the picture that render draws", async ({ page, learner, host }) => {
-  await lockstep("export", join(top, "scenarios/locks/deadlock.md"), "--out", join(host.folder, "pictured"));
-  await learner.open(`${host.origin}/pictured/s/deadlock.html`);
+  const files = ["locks/deadlock.md", "welcome/two-workers.md"].map((file) => join(top, "scenarios", file));
+  await lockstep("export", ...files, "--out", join(host.folder, "pictured"));
+  await learner.open(`${host.origin}/pictured/s/locks/deadlock.html`);
   await openPicture(page);
   expect(await svgOf(page)).toBe(await render("scenarios/locks/deadlock.md", "svg"));
 });

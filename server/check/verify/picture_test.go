@@ -76,6 +76,23 @@ A> NOTIFY news, 'late';
 B> SELECT 1 AS one;`)))), "pg_sleep(0.4);\nStep 5, B: \\wait Stopped waiting. ERROR 55P03", "one: 1. Notified on news: late, from A.")
 }
 
+func TestAPictureIsTheSameWhenATimeoutComesAStepEarly(t *testing.T) {
+	var pictures []string
+	for _, sleep := range []string{"0.0", "0.9"} {
+		drawn := must(verifier().Draw(t.Context(), resultOf(t, steps(`A> BEGIN; SELECT pg_advisory_xact_lock(1);
+B> SELECT pg_advisory_lock(1);
+-- B waits for A
+A> SET idle_in_transaction_session_timeout = '600ms';
+C> SELECT pg_sleep(`+sleep+`);
+B> \wait`))))
+		expectTold(t, drawn, `B: \wait Resumed. Took lock 1.`)
+		pictures = append(pictures, strings.ReplaceAll(string(drawn.SVG()), "("+sleep+")", "()"))
+	}
+	if pictures[0] != pictures[1] {
+		t.Errorf("they differ:\n%s\n%s", pictures[0], pictures[1])
+	}
+}
+
 func TestARunThatGoesAnotherWayIsNotDrawn(t *testing.T) {
 	drawn, err := verifier().Draw(t.Context(), resultOf(t, steps("A> SELECT 1 AS n;\n n\n---\n 2\n(1 row)")))
 	if drawn != nil || !errors.As(err, new(*Failure)) {

@@ -105,7 +105,7 @@ func (c *canvas) shape(path string, x, y, scale float64, fill, stroke colour, mo
 
 // text writes one line, with its baseline at y. session is the colour of the styles that have none.
 func (c *canvas) text(x, y float64, spans []span, session colour, more string) {
-	if len(spans) == 0 {
+	if textOf(spans) == "" {
 		return
 	}
 	c.printf(`<text x="%v" y="%v"%v>`, x, y, more)

@@ -161,25 +161,30 @@ func (m *rowMaker) addLockChanges(c *card, later []card) {
 	if slices.ContainsFunc(later, func(other card) bool { return other.lane == c.lane }) {
 		return
 	}
-	c.tookLock = len(after.heldBy(own, m.contested).without(before.heldBy(own, m.contested))) > 0
-	hasEnded := before.isInTransaction(own.session) && !after.isInTransaction(own.session)
+	// A wait may have ended a step before the card that says so.
+	ownBefore := before
+	if wait, wasWaiting := m.waits[c.lane]; wasWaiting {
+		ownBefore = wait.since
+	}
+	c.tookLock = len(after.heldBy(own, m.contested).without(ownBefore.heldBy(own, m.contested))) > 0
+	hasEnded := ownBefore.isInTransaction(own.session) && !after.isInTransaction(own.session)
 	servers := c.servers
 	if server := before.session(own.session).Server; servers == nil && server > 0 {
 		servers = []int{server}
 	}
 	// A client that is handed a server connection has not taken its locks.
 	if servers == nil && after.session(own.session).Server == 0 {
-		c.parts = append(c.parts, m.lockChanges(own, hasEnded)...)
+		c.parts = append(c.parts, m.lockChanges(own, ownBefore, hasEnded)...)
 	}
 	for _, server := range servers {
 		if !slices.ContainsFunc(later, func(other card) bool { return slices.Contains(other.servers, server) }) {
-			c.parts = append(c.parts, m.lockChanges(owner{server: server}, hasEnded)...)
+			c.parts = append(c.parts, m.lockChanges(owner{server: server}, before, hasEnded)...)
 		}
 	}
 }
 
-func (m *rowMaker) lockChanges(o owner, hasEndedTransaction bool) (parts []part) {
-	had, has := m.before.heldBy(o, nil), m.step.after.heldBy(o, nil)
+func (m *rowMaker) lockChanges(o owner, before snapshot, hasEndedTransaction bool) (parts []part) {
+	had, has := before.heldBy(o, nil), m.step.after.heldBy(o, nil)
 	add := func(verb string, locks holdings) {
 		if o.server > 0 {
 			verb = fmt.Sprintf("Connection %d %s", o.server, strings.ToLower(verb))

@@ -81,7 +81,7 @@ func New(run Run) *Picture {
 	for _, session := range run.Sessions {
 		p.lanes[p.laneOf(session.Name)].label = clean(session.Label)
 	}
-	start, steps, omitted := stepsOf(run.Frames)
+	start, steps, omitted := stepsOf(run)
 	p.omitted = omitted + p.addRows(start, steps, run.Steps)
 	if len(steps) == 0 {
 		return p

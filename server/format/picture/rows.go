@@ -31,11 +31,6 @@ func (c card) keepsWaiting(wasWaiting bool) bool {
 	return c.wait != nil || wasWaiting && !c.resumes && !c.fails
 }
 
-// rail is a session's state between two rows.
-type rail struct {
-	waits, holds, isPaused, isInTransaction bool
-}
-
 // rowMaker keeps what one row needs to know of those before it.
 type rowMaker struct {
 	*Picture
@@ -47,6 +42,8 @@ type rowMaker struct {
 	// origins has the latest statement of each session that did not act on an earlier one.
 	origins map[string]protocol.Statement
 	rails   []rail
+	// waits has each lane's open wait.
+	waits map[int]openWait
 	// isSkipping is true for a session whose last step was skipped.
 	isSkipping map[string]bool
 }
@@ -55,7 +52,7 @@ type rowMaker struct {
 func (p *Picture) addRows(start snapshot, steps []step, inFile []scenario.Step) (omitted int) {
 	m := rowMaker{
 		Picture: p, contested: contestedIn(steps), before: start, rails: make([]rail, len(p.lanes)),
-		origins: map[string]protocol.Statement{}, isSkipping: map[string]bool{},
+		origins: map[string]protocol.Statement{}, isSkipping: map[string]bool{}, waits: map[int]openWait{},
 	}
 	room := maxPictureBytes
 	for i := range steps {
@@ -70,6 +67,7 @@ func (p *Picture) addRows(start snapshot, steps []step, inFile []scenario.Step) 
 		}
 		m.written = transcript.NewWritten(expected)
 		r := row{turn: m.step.statement.Turn, cards: m.cards()}
+		m.trackWaits(r.cards)
 		m.rails = m.railsAfter(r.cards)
 		r.rails, m.before = m.rails, m.step.after
 		if m.folds(r) {
@@ -166,25 +164,6 @@ func (m *rowMaker) addEnding(c *card) {
 	if c.wait != nil {
 		c.parts = append(c.parts, caption("Waiting for "+lockName(c.wait.Lock), obstacle(*c.wait, m.step.after)))
 	}
-}
-
-// railsAfter goes by the cards for waits. A timeout that fires early changes the snapshot a step before its card.
-func (m *rowMaker) railsAfter(cards []card) []rail {
-	rails := slices.Clone(m.rails)
-	for _, c := range cards {
-		rails[c.lane] = rail{waits: c.keepsWaiting(rails[c.lane].waits)}
-	}
-	for i, lane := range m.lanes {
-		hasCard := slices.ContainsFunc(cards, func(c card) bool { return c.lane == i })
-		if rails[i].waits && !hasCard {
-			continue
-		}
-		after := m.step.after
-		rails[i].holds = len(after.heldBy(owner{session: lane.name}, m.contested)) > 0
-		rails[i].isPaused = after.session(lane.name).State == "paused"
-		rails[i].isInTransaction = after.isInTransaction(lane.name)
-	}
-	return rails
 }
 
 // folds reports whether an order of a search reads better without the row, as in the browser's outline.

@@ -59,7 +59,8 @@ func inputOf(statement protocol.Statement) script.Input {
 }
 
 // stepsOf gives the state before the first step, at most maxSteps steps, and the number of the others.
-func stepsOf(frames []protocol.Frame) (start snapshot, steps []step, omitted int) {
+func stepsOf(run Run) (start snapshot, steps []step, omitted int) {
+	frames := run.Frames
 	var starts []int
 	for i, frame := range frames {
 		if _, isStatement := frame.(protocol.Statement); isStatement {
@@ -95,7 +96,12 @@ func stepsOf(frames []protocol.Frame) (start snapshot, steps []step, omitted int
 			return next >= 0 && inputs[i+1+next].Is(script.Wait)
 		})
 	}
-	if rest := heldBack(&recorder, Run{Frames: frames}.sessionNames()); len(rest) > 0 && omitted == 0 {
+	// A file or an order ends with its last step. Whether more arrives before the sessions close is a matter of timing.
+	if run.Steps != nil || run.Finding != nil || omitted > 0 {
+		return start, steps, omitted
+	}
+	rest := heldBack(&recorder, run.sessionNames())
+	if len(rest) > 0 {
 		steps = append(steps, step{output: rest, after: now})
 	}
 	return start, steps, omitted

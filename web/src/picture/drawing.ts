@@ -11,9 +11,11 @@ import { siteURL } from "../ui/site";
 
 /** Throws words for the reader if there is no picture. */
 export async function drawingOf(subject: Subject): Promise<Drawing> {
-  if (subject.isExported) {
-    const beside = (extension: string) => textOf(location.pathname.replace(/(\.html)?$/, extension));
-    const [svg, mermaid] = await Promise.all([beside(".svg"), beside(".mmd")]);
+  if (subject.exported) {
+    const { id, part } = subject.exported;
+    const path = id.split("/").map(encodeURIComponent);
+    const name = `${"../".repeat(path.length)}pictures/${path.join("/")}${part > 1 ? `.part-${part}` : ""}`;
+    const [svg, mermaid] = await Promise.all([textOf(`${name}.svg`), textOf(`${name}.mmd`)]);
     return { svg, mermaid };
   }
   if (subject.run.rows.length === 0) throw new Error("There is nothing to draw yet. Run a step first.");

@@ -11,7 +11,7 @@ type Props = Pick<Subject, "lanes" | "choice"> & { lesson: Lesson; view: RunView
 export function LessonShare({ lesson, view, ...drawn }: Props) {
   const { id: scenario, part } = lesson;
   const title = lesson.title + (lesson.parts > 1 ? `, part ${part}` : "");
-  const picture = { ...drawn, title, run: view.run, isExported: lesson.recording && !lesson.unmet };
+  const picture = { ...drawn, title, run: view.run, exported: lesson.recording && !lesson.unmet ? lesson : undefined };
   if (view.status === "recorded") return <ShareMenu items={{}} picture={picture} />;
   const get = view.run.rows.length > 0 ? view.markdown : async () => ({ text: await sourceOf(scenario), part });
   return (

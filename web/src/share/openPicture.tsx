@@ -1,6 +1,7 @@
 // The way into web/src/picture, which a page loads only when it is wanted: a lesson's first load has a budget.
 
 import { render } from "preact";
+import type { Lesson } from "../generated/lesson";
 import type { Choice } from "../orders/choice";
 import type { Run } from "../run/state";
 import type { Lane } from "../stage/lanes";
@@ -13,8 +14,8 @@ export interface Subject {
   lanes: Lane[];
   /** The order of a search that is on show. */
   choice?: Choice;
-  /** The picture is a file beside the page, since no server can draw it. */
-  isExported?: boolean;
+  /** Given on an exported page, whose picture is a file since no server can draw it. */
+  exported?: Lesson;
   warning?: string;
 }
 
