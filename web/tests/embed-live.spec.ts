@@ -137,3 +137,13 @@ test("of two tags, either may name the server", async ({ page, host, friend }) =
   await button(players(page).first(), "Run it live").click();
   await expect(players(page).first().locator(".status")).toContainText("Live");
 });
+
+test("an example that no server would take is not offered live", async ({ page, host, friend }) => {
+  const markdown = "```lockstep-setup\n\\i rows.sql\n```\n\n```lockstep\nA> SELECT 1;\n```\n";
+  write(join(host.folder, "large/rows.sql"), `SELECT length('${"x".repeat(1 << 20)}');\n`);
+  write(join(host.folder, "large/example.md"), markdown);
+  await lockstep("export", join(host.folder, "large"), "--out", join(host.folder, "large-export"));
+  await open(page, host, bare(markdown) + liveTag(friend, "large-export"));
+  await expect(players(page).getByText("Too large to run live")).toBeVisible();
+  await expect(button(players(page), "Run it live")).toHaveCount(0);
+});
