@@ -155,6 +155,11 @@ func (c *exportCommand) verifyAndRecord(ctx context.Context, entries []*library.
 		runs, err = export.Record(ctx, verifier, checked)
 		return err
 	})
+	if err == nil && c.Superuser && len(runs) > 0 {
+		err = withPool(ctx, c.options(), func(pool *sandbox.Pool) error {
+			return export.FindNeedsForSuperuser(ctx, verify.Verifier{Pool: pool, Deadline: c.Timeout}, runs)
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

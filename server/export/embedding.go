@@ -111,7 +111,10 @@ func newRecordedRun(c *course.Course, run Run) RecordedRun {
 	recorded := RecordedRun{
 		Version: DataVersion, Postgres: run.Version, Part: run.Part(), Sessions: l.Sessions, Steps: l.Steps, Frames: run.Frames,
 	}
-	if len(run.Entry.File.Standalone()) > scenario.MaxFileBytes {
+	switch {
+	case run.NeedsSuperuser:
+		recorded.RecordedOnly = "Needs a superuser, so it cannot run live"
+	case len(run.Entry.File.Standalone()) > scenario.MaxFileBytes:
 		recorded.RecordedOnly = "Too large to run live"
 	}
 	for _, block := range run.Scenario.Blocks {

@@ -27,6 +27,8 @@ type Run struct {
 	verify.Result
 	// Frames is nil for a challenge, and for a scenario that was skipped and has no shipped recording.
 	Frames []json.RawMessage
+	// NeedsSuperuser is true if its steps go another way for an ordinary role.
+	NeedsSuperuser bool
 }
 
 // Record runs each scenario that passed once more, to keep its frames. A run that now goes

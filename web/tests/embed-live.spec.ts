@@ -113,6 +113,26 @@ test("a server that refuses the file is not said to be down", async ({ page, hos
   await expect(page.getByRole("alert")).not.toContainText("may be down");
 });
 
+test("of a superuser's export, only what an ordinary role can run is offered live", async ({ page, host, friend }) => {
+  const example = (setup: string, sql: string) =>
+    `\`\`\`lockstep-setup\n${setup}\n\`\`\`\n\n\`\`\`lockstep\nA> ${sql}\n\`\`\`\n\n`;
+  const markdown =
+    example("CREATE ROLE clerk;", "SELECT 1;") +
+    example("SELECT 2;", "CREATE ROLE auditor;") +
+    example("SELECT 3;", "SELECT 3;");
+  write(join(host.folder, "root.md"), markdown);
+  await lockstep("export", "--superuser", join(host.folder, "root.md"), "--out", join(host.folder, "root"));
+  await open(page, host, bare(markdown) + liveTag(friend, "root"));
+  await expect(players(page)).toHaveCount(3);
+  for (const player of [players(page).nth(0), players(page).nth(1)]) {
+    await expect(player.getByText("Needs a superuser, so it cannot run live")).toBeVisible();
+    await expect(button(player, "Run it live")).toHaveCount(0);
+    await step(player);
+  }
+  await button(players(page).last(), "Run it live").click();
+  await expect(players(page).last().locator(".status")).toContainText("Live");
+});
+
 test("of two tags, either may name the server", async ({ page, host, friend }) => {
   const expectLive = async () => {
     await expect(page.getByRole("button", { name: "Run it live" })).toHaveCount(4);
