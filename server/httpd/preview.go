@@ -44,7 +44,9 @@ func versionOf(entry *library.Entry) string {
 	if entry.File != nil {
 		fmt.Fprint(hash, entry.File.Version())
 	} else {
-		fmt.Fprint(hash, entry.Err, entry.Fault().Excerpt)
+		for _, fault := range entry.Faults() {
+			fmt.Fprint(hash, fault, fault.Excerpt)
+		}
 	}
 	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }

@@ -34,9 +34,7 @@ func Read(dir string, base urls.Base) (*Contents, error) {
 	c := &Contents{Dir: dir, Course: course.Open(files, dir)}
 	for _, entry := range files.Entries() {
 		c.sought = append(c.sought, entry.Sought...)
-		if entry.Err != nil {
-			c.Faults = append(c.Faults, entry.Fault())
-		}
+		c.Faults = append(c.Faults, entry.Faults()...)
 	}
 	agendas, ofAgendas := agenda.Open(c.Course.Library, dir, base)
 	c.Agendas, c.Faults = agendas, slices.Concat(c.Faults, c.Course.Faults, ofAgendas)

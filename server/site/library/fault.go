@@ -69,9 +69,6 @@ func (e *Entry) Faults() (faults []Fault) {
 	return faults
 }
 
-// Fault describes the first in Err, which must be set.
-func (e *Entry) Fault() Fault { return e.Faults()[0] }
-
 // FaultAt describes something wrong on a line of the file.
 func (e *Entry) FaultAt(line int, message string) Fault {
 	fault := Fault{Path: e.Path, Name: e.Name(), Line: line, Message: message, Excerpt: e.aroundErr[line]}
