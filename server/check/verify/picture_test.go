@@ -84,8 +84,10 @@ B> SELECT pg_advisory_lock(1);
 -- B waits for A
 A> SET idle_in_transaction_session_timeout = '600ms';
 C> SELECT pg_sleep(`+sleep+`);
-B> \wait`))))
-		expectTold(t, drawn, `B: \wait Resumed. Took lock 1.`)
+B> \wait
+A> COMMIT;
+FATAL:  25P03: terminating connection due to idle-in-transaction timeout`))))
+		expectTold(t, drawn, `B: \wait Resumed. Took lock 1.`, "idle-in-transaction timeout.\n")
 		pictures = append(pictures, strings.ReplaceAll(string(drawn.SVG()), "("+sleep+")", "()"))
 	}
 	if pictures[0] != pictures[1] {

@@ -72,6 +72,9 @@ func (m *rowMaker) partsOf(c *card, event protocol.Frame) []part {
 		return m.echoParts(e)
 	case protocol.Skipped:
 		c.isSkipped = e.Reason != protocol.ConnectionLost
+		if c.fails && !c.isSkipped {
+			return nil // the FATAL may come just before the step is sent or just after, and says enough
+		}
 		return []part{aside("Skipped: " + skipReasons[e.Reason])}
 	case protocol.Notification:
 		payload := m.written.Text(e.Payload)
