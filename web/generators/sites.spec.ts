@@ -48,6 +48,19 @@ test("every block of steps is a player", async ({ page, generator }, { outputDir
   await page.screenshot({ path: join(outputDir, "light.png"), fullPage: true });
 });
 
+test("players wait until Docusaurus has taken over its page @docusaurus", async ({ page, generator }) => {
+  const release = await holdBack(page, /assets\/js\/(?!main|runtime).*\.js$/);
+  const requests: string[] = [];
+  page.on("request", (request) => requests.push(request.url()));
+  const index = page.waitForResponse("**/embed.json");
+  await page.goto(generator.page, { waitUntil: "commit" });
+  await (await index).finished();
+  await page.evaluate(() => new Promise((resolve) => requestIdleCallback(resolve)));
+  expect(requests.filter((url) => url.includes("/runs/"))).toEqual([]);
+  release();
+  await expect(players(page)).toHaveCount(generator.blocks);
+});
+
 test("players that come before VitePress's scripts leave its page whole @vitepress", async ({ page, generator }) => {
   const release = await holdBack(page, /assets\/stock\.md.*\.js$/);
   await page.goto(generator.page, { waitUntil: "commit" });
@@ -103,6 +116,8 @@ test("it runs live, and keys reach the player and not the site", async ({ page, 
   await player.locator(".primary").focus();
   for (const key of ["ArrowRight", "ArrowLeft", "ArrowRight"]) await page.keyboard.press(key);
   await expect(rowsOf(player)).toHaveCount(1);
+
+  await button(player, "Transcript").press("ArrowLeft");
 
   // A copy button that covered it would show only under the pointer.
   await button(player, "Run it live").hover();

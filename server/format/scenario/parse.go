@@ -79,7 +79,7 @@ func (f *File) orFault(fault *Error) (*File, *Error) {
 func mentionsBlock(source string) bool {
 	for line := range strings.Lines(strings.ReplaceAll(source, "\x00", "")) {
 		isFence := strings.Contains(line, "```") || strings.Contains(line, "~~~") || strings.Contains(line, ":::")
-		if isFence && strings.Contains(strings.ToLower(line), "lockstep") {
+		if strings.Contains(strings.ToLower(line), "lockstep") && (isFence || unfencedBlock.MatchString(strings.TrimLeft(line, " \t>"))) {
 			return true
 		}
 	}

@@ -39,6 +39,18 @@ function fingerprintOf(text: string): string {
   return bytes.length > 0 ? hash.toString(16).padStart(16, "0") : "";
 }
 
+/** Docusaurus reports an error and draws its page anew if anything is added before React has taken it over. */
+export function hydrated(): Promise<void> {
+  const root = document.documentElement;
+  return new Promise((resolve) => {
+    const check = () => {
+      if (root.dataset.hasHydrated === "false") requestAnimationFrame(check);
+      else resolve();
+    };
+    check();
+  });
+}
+
 export function codeBlocks(): CodeBlock[] {
   return [...document.querySelectorAll("pre")].flatMap((pre) => {
     const text = textOf(pre);

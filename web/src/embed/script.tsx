@@ -1,7 +1,7 @@
 // embed.js. docs/embedding.md has its tag's attributes.
 
 import type { IndexedScenario } from "../generated/export";
-import { boxOf, type CodeBlock, codeBlocks, prompt } from "./blocks";
+import { boxOf, type CodeBlock, codeBlocks, hydrated, prompt } from "./blocks";
 import { Export } from "./data";
 import { Example } from "./Example";
 import { findMatches } from "./match";
@@ -64,6 +64,7 @@ function playBlocks(tag: HTMLScriptElement): void {
     }
     const hasSteps = [...document.querySelectorAll("pre")].some((pre) => mayHoldSteps.test(pre.textContent));
     const files = hasSteps ? await from.files() : [];
+    await hydrated();
     const found = findMatches(hasSteps ? codeBlocks() : [], files).flatMap(({ scenario, blocks }) =>
       blocks.map((block, index) => ({ block, scenario, index, key: `${scenario.run} ${index} ${server} ${theme}` })),
     );

@@ -55,8 +55,10 @@ export function mount(content: ComponentChild, place: (host: HTMLElement) => voi
   paint();
 
   // From outside, typing in a shadow root looks like a press of the page's own shortcuts.
+  // The arrows are for steps, and would turn the page in mdBook and Sphinx.
+  const isOurs = ({ target, key }: KeyboardEvent) => target instanceof HTMLTextAreaElement || key.startsWith("Arrow");
   for (const type of ["keydown", "keypress", "keyup"]) {
-    root.addEventListener(type, (event) => event.target instanceof HTMLTextAreaElement && event.stopPropagation());
+    root.addEventListener(type, (event) => isOurs(event as KeyboardEvent) && event.stopPropagation());
   }
   guardRepeats(root);
   render(content, root);
