@@ -14,7 +14,12 @@ import { test as base, expect, serve } from "./harness";
 
 const run = promisify(execFile);
 
-export const lockstep = (...args: string[]) => run(process.env.LOCKSTEP_BIN ?? "", args);
+/** A failure also tells what the report said of each scenario that did not pass. */
+export const lockstep = (...args: string[]) =>
+  run(process.env.LOCKSTEP_BIN ?? "", args).catch((error) => {
+    error.message += String(error.stdout).replace(/^ok .*\n( {6}.*\n)*/gm, "");
+    throw error;
+  });
 
 export function write(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true });
