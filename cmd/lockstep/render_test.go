@@ -51,13 +51,14 @@ func TestRenderDrawsNothingThatItCannotVouchFor(t *testing.T) {
 
 func TestABrokenClaimIsDrawnInTheJobsSummary(t *testing.T) {
 	summary := filepath.Join(t.TempDir(), "summary.md")
-	for _, format := range []string{"text", "github"} {
-		verify := command(t, "verify", "--format", format, doubleBooking, twoWorkers)
+	address, _ := authorsServer(t)
+	for _, flags := range [][]string{{"--format=text"}, {"--format=github"}, {"--format=github", "--database-url", address}} {
+		verify := command(t, append([]string{"verify", doubleBooking, twoWorkers}, flags...)...)
 		verify.Env = append(os.Environ(), "GITHUB_STEP_SUMMARY="+summary)
 		expect(t, verify, 1, "1 passed, 1 failed")
 	}
 	text := string(must(os.ReadFile(summary)))
-	if strings.Count(text, "```mermaid\n") != 1 || !strings.Contains(text, "double-booking.md:27") || !strings.Contains(text, "Seat 7 is booked twice.") {
+	if strings.Count(text, "```mermaid\n") != 2 || !strings.Contains(text, "double-booking.md:27") || !strings.Contains(text, "Seat 7 is booked twice.") {
 		t.Errorf("got %s", text)
 	}
 }
