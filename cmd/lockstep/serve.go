@@ -100,10 +100,16 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Limits:     httpd.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle, SearchOrders: c.MaxSearchOrders},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL, AttachAddr: c.AttachAddr, Origins: c.Origin,
 	}
+	fitFiles(&options.Limits, openFileLimit())
+	byFiles := options.Limits.Sandboxes
 	spares := fitVisitors(&options.Limits, sandbox.FreeSegments())
 	return c.withVisitorsPool(ctx, spares, func(pool *sandbox.Pool) error {
 		c.announce(cmp.Or(networkURL(listener), localURL(listener))+string(c.BasePath), pool.Version)
-		if options.Limits.Sandboxes < c.MaxSandboxes {
+		if byFiles < c.MaxSandboxes {
+			slog.Warn("this process may open few files, so visitors wait in line sooner; raise ulimit -n",
+				"open_files", openFileLimit(), "max_sandboxes", byFiles, "max_sockets", options.Limits.Sockets)
+		}
+		if options.Limits.Sandboxes < byFiles {
 			slog.Warn("this system has few shared memory segments, so visitors wait in line sooner", "max_sandboxes", options.Limits.Sandboxes)
 		}
 		options.Pool = pool

@@ -1,12 +1,11 @@
 package httpd
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"sync"
 
 	"lockstep/server/format/picture"
 	"lockstep/server/format/scenario"
@@ -31,11 +30,8 @@ type Drawing struct {
 	Mermaid string `json:"mermaid"`
 }
 
-// drawer draws one run at a time, so that pictures leave the other cores to the sandboxes.
-type drawer struct{ turn sync.Mutex }
-
-// serve runs nothing and keeps nothing. The frames are the client's word, so the picture does not say that it is verified.
-func (d *drawer) serve(w http.ResponseWriter, r *http.Request) {
+// servePicture runs nothing and keeps nothing. The frames are the client's word, so the picture does not say that it is verified.
+func (s *Server) servePicture(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDrawingBytes))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		http.Error(w, "a run of more than 4 MiB is not drawn; start over, and select fewer rows", http.StatusRequestEntityTooLarge)
@@ -43,7 +39,8 @@ func (d *drawer) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	var drawing Drawing
 	if err == nil {
-		drawing, err = d.draw(r.Context(), body)
+		left := s.parsing.Take(r.Context(), func() { drawing, err = draw(body) })
+		err = cmp.Or(left, err)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -52,12 +49,7 @@ func (d *drawer) serve(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, drawing)
 }
 
-func (d *drawer) draw(ctx context.Context, body []byte) (drawing Drawing, err error) {
-	d.turn.Lock()
-	defer d.turn.Unlock()
-	if ctx.Err() != nil {
-		return drawing, ctx.Err()
-	}
+func draw(body []byte) (drawing Drawing, err error) {
 	var request DrawingRequest
 	if json.Unmarshal(body, &request) != nil {
 		return drawing, errors.New("the body must be one JSON object, with the frames of a run")

@@ -26,7 +26,7 @@ func TestDrawingARunThatAPageSends(t *testing.T) {
 		{"too much", strings.Repeat(" ", maxDrawingBytes+1), 413, "more than 4 MiB"},
 	} {
 		answer := httptest.NewRecorder()
-		new(drawer).serve(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/picture", strings.NewReader(c.body)))
+		(&Server{}).servePicture(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/picture", strings.NewReader(c.body)))
 		if answer.Code != c.status || !strings.Contains(answer.Body.String(), c.want) {
 			t.Errorf("%s gave %d %s, want %d with %s", c.name, answer.Code, answer.Body, c.status, c.want)
 		}

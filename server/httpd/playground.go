@@ -6,6 +6,7 @@ import (
 
 	"lockstep/server/engine/run"
 	"lockstep/server/format/scenario"
+	"lockstep/server/live"
 	"lockstep/server/protocol"
 	"lockstep/server/site/lesson"
 	"lockstep/server/site/library"
@@ -32,15 +33,19 @@ func (s *Server) whyNoPooler() string {
 
 // serveParsed answers with what parse makes of the body. It runs nothing and keeps nothing.
 // parse gets a byte more than the limit of a body that is too large, and must refuse that.
-func serveParsed[T any](w http.ResponseWriter, r *http.Request, limit int, parse func([]byte) T) {
+func serveParsed[T any](turns *live.Turns, w http.ResponseWriter, r *http.Request, limit int, parse func([]byte) T) {
 	text, err := io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
+	var parsed T
+	if err == nil {
+		err = turns.Take(r.Context(), func() { parsed = parse(text) })
+	}
 	switch {
 	case err != nil:
 		http.Error(w, "the text did not arrive whole", http.StatusBadRequest)
 	case len(text) > limit:
-		writeJSON(w, http.StatusRequestEntityTooLarge, parse(text))
+		writeJSON(w, http.StatusRequestEntityTooLarge, parsed)
 	default:
-		writeJSON(w, http.StatusOK, parse(text))
+		writeJSON(w, http.StatusOK, parsed)
 	}
 }
 
@@ -50,7 +55,7 @@ func (s *Server) serveParsedScenario(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "part must be a number from 1", http.StatusBadRequest)
 		return
 	}
-	serveParsed(w, r, scenario.MaxFileBytes, func(markdown []byte) ParsedScenario { return s.parseScenario(markdown, part) })
+	serveParsed(s.parsing, w, r, scenario.MaxFileBytes, func(markdown []byte) ParsedScenario { return s.parseScenario(markdown, part) })
 }
 
 // parseScenario takes the last part for one past the end, which an edit may just have removed.
@@ -59,6 +64,9 @@ func (s *Server) parseScenario(markdown []byte, part int) ParsedScenario {
 		return ParsedScenario{Fault: scenario.ErrTooLarge}
 	}
 	file, fault := scenario.Parse(markdown)
+	if fault == nil {
+		fault = lesson.CheckProse(file)
+	}
 	if fault != nil {
 		return ParsedScenario{Fault: fault}
 	}

@@ -2,7 +2,6 @@ package httpd
 
 import (
 	"errors"
-	"log/slog"
 	"net/http"
 
 	"lockstep/server/format/scenario"
@@ -50,8 +49,7 @@ func refuse(w http.ResponseWriter, err error) {
 	case errors.Is(err, errNotTrainer):
 		status = http.StatusForbidden
 	case !isRefusal:
-		slog.Error("a room's file cannot be used", "error", err)
-		status, err = http.StatusInternalServerError, errors.New("the server cannot store rooms; its log says why")
+		status, err = http.StatusInternalServerError, room.ErrNotStored
 	}
 	writeJSON(w, status, map[string]string{"message": err.Error()})
 }

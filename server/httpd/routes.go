@@ -41,8 +41,8 @@ func (s *Server) routes() http.Handler {
 	page("GET /embed.json", forAnySite(serveEmbedIndex))
 	page("GET /play", s.fixed(web.Playground(script.HelpText(), s.whyNoPooler())))
 	page("POST /play/parse", s.serveParsedScenario)
-	page("POST /play/spec", serveParsedSpec)
-	page("POST /picture", new(drawer).serve)
+	page("POST /play/spec", s.serveParsedSpec)
+	page("POST /picture", s.servePicture)
 	handle("GET /ws", s.whileReady(s.socketFor(s.privateRun(monitor.Alone, live.Serve))))
 	handle("GET /ws/orders", s.whileReady(s.socketFor(s.privateRun(monitor.Search, s.searches.Explore))))
 	handle("GET /ws/probe", s.whileReady(s.socketFor(answerProbe)))
@@ -75,7 +75,7 @@ func (s *Server) routes() http.Handler {
 
 	// A prober may send any host name, and need not know the base path. These answers give nothing away.
 	ok := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
-	for path, probe := range map[string]http.HandlerFunc{"/healthz": ok, "/readyz": s.whileReady(ok)} {
+	for path, probe := range map[string]http.HandlerFunc{"/healthz": ok, "/readyz": s.whileReady(s.whileStarting(ok))} {
 		mux.Handle(path, uncached(probe))
 		if base != "" {
 			mux.Handle(base.To(path), uncached(probe))
@@ -125,6 +125,17 @@ func (s *Server) whileReady(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.gate.State().IsDraining {
 			http.Error(w, sandbox.ErrClosed.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		next(w, r)
+	}
+}
+
+// whileStarting answers 503 while no sandbox can be made.
+func (s *Server) whileStarting(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !s.options.Pool.CanStart(r.Context()) {
+			http.Error(w, "no PostgreSQL server can be started", http.StatusServiceUnavailable)
 			return
 		}
 		next(w, r)

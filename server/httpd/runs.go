@@ -59,7 +59,7 @@ func (s *Server) withSlot(kind monitor.Kind, work liveWork) func(context.Context
 			return err
 		}
 		defer ticket.Leave()
-		options.Resize = ticket.Resize
+		options.Resize, options.Parsing = ticket.Resize, s.parsing
 		options.Pool, options.Proxy, options.IdleAfter = s.options.Pool, s.proxy, s.options.Limits.Idle
 		run.Start()
 		err = work(ctx, options, ops)

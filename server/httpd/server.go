@@ -66,11 +66,14 @@ type Limits struct {
 	SearchOrders int
 	// ServersPerSearch is the most that a search starts, although it takes one place of Sandboxes.
 	ServersPerSearch int
+	// Sockets is how many websockets may be open.
+	Sockets int
 }
 
 // DefaultLimits fit a laptop: 400 sandboxes take about 5 GB.
 var DefaultLimits = Limits{
 	Sandboxes: 400, SandboxesPerClient: 100, Idle: 30 * time.Minute, SearchOrders: 20000, ServersPerSearch: live.MaxServersOfASearch,
+	Sockets: 5000,
 }
 
 // Server serves a course or an author's folder. It is safe for concurrent use.
@@ -81,6 +84,7 @@ type Server struct {
 	gate     *admission.Gate
 	guesses  admission.Guesses
 	rooms    *room.Registry
+	parsing  *live.Turns
 	searches *live.Searches
 	monitor  *monitor.Monitor
 	proxy    *proxy.Server
@@ -116,11 +120,13 @@ func New(options Options) *Server {
 		Idle:               cmp.Or(options.Limits.Idle, DefaultLimits.Idle),
 		SearchOrders:       cmp.Or(options.Limits.SearchOrders, DefaultLimits.SearchOrders),
 		ServersPerSearch:   cmp.Or(options.Limits.ServersPerSearch, DefaultLimits.ServersPerSearch),
+		Sockets:            cmp.Or(options.Limits.Sockets, DefaultLimits.Sockets),
 	}
 	s := &Server{
 		options:   options,
 		gate:      &admission.Gate{Slots: options.Limits.Sandboxes, PerClient: options.Limits.SandboxesPerClient},
-		sockets:   make(chan struct{}, maxSockets),
+		parsing:   live.NewTurns(),
+		sockets:   make(chan struct{}, options.Limits.Sockets),
 		recording: make(chan struct{}, 1),
 		proxy:     proxy.NewServer(cmp.Or(options.AttachAddr, proxy.Loopback), proxy.VisitorPatience),
 	}
@@ -201,7 +207,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	tasks.Wait()
 	// Shutdown does not wait for upgraded sockets. Taking every token does.
-	for range maxSockets {
+	for range cap(s.sockets) {
 		s.sockets <- struct{}{}
 	}
 	s.proxy.Close()

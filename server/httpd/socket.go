@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	maxSockets = 5000
 	// maxFrameBytes leaves room for a whole scenario file, escaped.
 	maxFrameBytes = 2 * scenario.MaxFileBytes
 	// silenceDeadline is how long a client may leave our pings unanswered.
@@ -46,7 +45,7 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, handle socke
 	case s.sockets <- struct{}{}:
 		defer func() { <-s.sockets }()
 	default:
-		message := fmt.Sprintf("This server has %d sockets open already. Try again in a moment.", maxSockets)
+		message := fmt.Sprintf("This server has %d sockets open already. Try again in a moment.", cap(s.sockets))
 		http.Error(w, message, http.StatusServiceUnavailable)
 		return
 	}

@@ -31,8 +31,8 @@ type ParsedSpec struct {
 	HasMore   bool     `json:"more,omitempty"`
 }
 
-func serveParsedSpec(w http.ResponseWriter, r *http.Request) {
-	serveParsed(w, r, spec.MaxFileBytes, parseSpec)
+func (s *Server) serveParsedSpec(w http.ResponseWriter, r *http.Request) {
+	serveParsed(s.parsing, w, r, spec.MaxFileBytes, parseSpec)
 }
 
 func parseSpec(text []byte) ParsedSpec {
@@ -82,7 +82,11 @@ func (s *Server) importOne(ctx context.Context, on socket, op protocol.Op) error
 		const usage = `this socket takes one frame, such as {"op": "import", "spec": "...", "permutation": 1}`
 		return protocol.Refused{Message: strings.TrimPrefix(op.Fault+"; "+usage, "; ")}
 	}
-	makeScenario, err := prepareImport(op)
+	var makeScenario func(context.Context, verify.Verifier) (isolation.Imported, error)
+	var err error
+	if left := s.parsing.Take(ctx, func() { makeScenario, err = prepareImport(op) }); left != nil {
+		return left
+	}
 	if err != nil {
 		return refusedImport(err)
 	}

@@ -49,7 +49,7 @@ func (s *server) copy(ctx context.Context, op protocol.Op) error {
 		if failure, ok := errors.AsType[*verify.Failure](err); ok {
 			answer.Problem = "line " + failure.Error()
 		} else if err != nil {
-			op.Reply(protocol.Refused{ID: op.ID, Message: "the copy could not be made: " + err.Error()})
+			op.Reply(protocol.Refused{ID: op.ID, Message: "the copy could not be made: " + RefusalOf(err).Message})
 			return
 		}
 		op.Reply(answer)

@@ -32,7 +32,7 @@ func serve(t *testing.T, markdown string) *client {
 }
 
 func serveAgain(t *testing.T, markdown string) *client {
-	s, err := pick(markdown, 1)
+	s, err := Options{}.pick(context.Background(), markdown, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func Answering(op protocol.Op, err error) error {
 }
 
 func (all *Searches) search(ctx context.Context, options Options, op protocol.Op, ops <-chan protocol.Op) error {
-	request, err := newSearchRequest(op, options, all.maxOrders)
+	request, err := newSearchRequest(ctx, op, options, all.maxOrders)
 	noteCheck := func(verdict protocol.Verdict) {
 		if options.OnCheck != nil && request.worker != nil {
 			options.OnCheck(protocol.Check{Worker: *request.worker, Verdict: verdict})
@@ -112,7 +112,7 @@ type searchRequest struct {
 	worker *string
 }
 
-func newSearchRequest(op protocol.Op, options Options, maxOrders int) (r searchRequest, err error) {
+func newSearchRequest(ctx context.Context, op protocol.Op, options Options, maxOrders int) (r searchRequest, err error) {
 	s := options.Scenario
 	r.key = searchKey{file: s, allMoves: op.AllMoves}
 	switch {
@@ -124,7 +124,8 @@ func newSearchRequest(op protocol.Op, options Options, maxOrders int) (r searchR
 		return r, protocol.Refused{Message: "a room runs only this server's scenarios"}
 	case op.Markdown != "" || s == nil:
 		r.key.file, r.key.markdown, r.key.part = nil, sha256.Sum256([]byte(op.Markdown)), max(op.Part, 1)
-		if s, err = pick(op.Markdown, r.key.part); err != nil {
+		s, err = options.pick(ctx, op.Markdown, r.key.part)
+		if err != nil {
 			return r, err
 		}
 	}

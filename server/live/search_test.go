@@ -154,8 +154,8 @@ func TestAllWhoWaitAreToldAndMayStop(t *testing.T) {
 }
 
 func TestADifferenceInWhatIsAskedGivesASearchOfItsOwn(t *testing.T) {
-	saved, _ := pick(variedChallenge, 1)
-	edited, _ := pick(strings.Replace(variedChallenge, "= 1", "= 2", 1), 1)
+	saved, _ := Options{}.pick(context.Background(), variedChallenge, 1)
+	edited, _ := Options{}.pick(context.Background(), strings.Replace(variedChallenge, "= 1", "= 2", 1), 1)
 	twoParts := claiming("SELECT;", "A> SELECT 1;", "SELECT true;") + claiming("SELECT;", "A> SELECT 1;", "SELECT false;")
 	seen := map[searchKey]string{}
 	for name, c := range map[string]struct {
@@ -173,7 +173,7 @@ func TestADifferenceInWhatIsAskedGivesASearchOfItsOwn(t *testing.T) {
 		"part 2":          {nil, protocol.Op{Markdown: twoParts, Part: 2}},
 	} {
 		c.op.Op = "explore"
-		request, err := newSearchRequest(c.op, Options{Pool: sandboxtest.Pool, Scenario: c.file}, 10)
+		request, err := newSearchRequest(t.Context(), c.op, Options{Pool: sandboxtest.Pool, Scenario: c.file}, 10)
 		if err != nil || seen[request.key] != "" {
 			t.Errorf("%s is taken for %q: %v", name, seen[request.key], err)
 		}

@@ -39,6 +39,8 @@ type Options struct {
 	WatchTables bool
 	// Proxy, if set, lets the visitor's own clients connect.
 	Proxy *proxy.Server
+	// Parsing, if set, is where an op's Markdown waits to be read.
+	Parsing *Turns
 	// AllowStep, if set, may refuse a step of such a client.
 	AllowStep func(sql string) error
 	// Resize, if set, is told how many sandboxes the run is to take, and may refuse.
@@ -57,7 +59,7 @@ var ErrIdle = errors.New("the sandbox was idle for a long time, and has been giv
 // RefusalOf is how a client is told of any error.
 func RefusalOf(err error) protocol.Refused {
 	refused, _ := errors.AsType[protocol.Refused](err)
-	return protocol.Refused{ID: refused.ID, Message: err.Error(), Line: refused.Line, Idle: errors.Is(err, ErrIdle)}
+	return protocol.Refused{ID: refused.ID, Message: sandbox.ForVisitor(err), Line: refused.Line, Idle: errors.Is(err, ErrIdle)}
 }
 
 // server belongs to the goroutine that called Serve.
@@ -280,7 +282,7 @@ func (s *server) do(ctx context.Context, op protocol.Op) error {
 	case "reset":
 		return s.start(ctx, s.options.Scenario, cmp.Or(op.Worker, s.options.Worker), needs{})
 	case "load":
-		loaded, err := pick(op.Markdown, max(op.Part, 1))
+		loaded, err := s.options.pick(ctx, op.Markdown, max(op.Part, 1))
 		if err != nil {
 			return err
 		}

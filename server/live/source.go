@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -8,8 +9,12 @@ import (
 	"lockstep/server/protocol"
 )
 
-func pick(markdown string, part int) (*scenario.Scenario, error) {
-	file, fault := scenario.Parse([]byte(markdown))
+func (o Options) pick(ctx context.Context, markdown string, part int) (*scenario.Scenario, error) {
+	var file *scenario.File
+	var fault *scenario.Error
+	if err := o.Parsing.Take(ctx, func() { file, fault = scenario.Parse([]byte(markdown)) }); err != nil {
+		return nil, err
+	}
 	switch {
 	case fault != nil:
 		return nil, protocol.Refused{Message: fault.Message, Line: fault.Line}

@@ -103,7 +103,6 @@ func (r *Room) remove(id int) error {
 	if partners := r.membersOf(m.Run); r.Mode == pair && len(partners) > 0 {
 		partners[0].Sessions = append(partners[0].Sessions, m.Sessions...)
 	}
-	r.dismiss("the trainer has removed you from this room", func(v Visitor) bool { return v.member == m })
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -57,10 +58,9 @@ func (r *Room) do(v Visitor, o protocol.RoomOp) error {
 	case !isTrainers && !isLearners:
 		return Refusal(fmt.Sprintf("unknown op %.40q", o.Op))
 	case o.Op == "delete":
-		return r.discard("the trainer has deleted this room")
+		return r.delete()
 	}
 	return r.change(func() error {
-		defer r.dropUnusedRuns()
 		switch {
 		case !r.admits(v):
 			return errClosed
@@ -172,16 +172,7 @@ func (r *Room) dropUnusedRuns() {
 	for _, m := range r.Members {
 		inUse[m.Run] = true
 	}
-	for id := range r.Runs {
-		if inUse[id] {
-			continue
-		}
-		if s := r.shared[id]; s != nil {
-			s.close()
-		}
-		delete(r.Runs, id)
-		delete(r.shared, id)
-	}
+	maps.DeleteFunc(r.Runs, func(id string, _ *record) bool { return !inUse[id] })
 	if !inUse[r.Projected] {
 		r.Projected = ""
 	}

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -26,6 +27,7 @@ const (
 	Lifetime      = 7 * 24 * time.Hour
 	maxRooms      = 1000
 	sweepInterval = time.Hour
+	longestWrite  = time.Minute
 )
 
 // ErrNoRoom is a code that no room has, or has any more.
@@ -98,8 +100,22 @@ func (g *Registry) sweep() (left int) {
 		if code, isJSON := strings.CutSuffix(file.Name(), ".json"); isJSON && IsCode(code) && g.isAlive(code) {
 			left++
 		}
+		if isLeftover(file) {
+			_ = os.Remove(filepath.Join(g.Folder, file.Name())) // the next sweep tries again
+		}
 	}
 	return left
+}
+
+var temporaryName = regexp.MustCompile(`^\.\w+\.json\d+$`)
+
+// isLeftover is true of a file that was being written when its server was killed. Another server may share the folder.
+func isLeftover(file fs.DirEntry) bool {
+	if !temporaryName.MatchString(file.Name()) {
+		return false
+	}
+	info, err := file.Info()
+	return err == nil && time.Since(info.ModTime()) > longestWrite
 }
 
 // isAlive removes a room that has expired, and forgets one whose file has gone.
@@ -135,7 +151,7 @@ func (g *Registry) Open(code, agenda string) (secret string, err error) {
 		return "", Refusal(fmt.Sprintf("this server has %d rooms already; delete one, or wait for one to expire", maxRooms))
 	}
 	if err := os.MkdirAll(g.Folder, 0o700); err != nil {
-		return "", fmt.Errorf("rooms cannot be stored; start Lockstep with another --data folder: %w", err)
+		return "", notStored(fmt.Errorf("start Lockstep with another --data folder: %w", err))
 	}
 	secret = rand.Text()
 	s := state{
@@ -145,7 +161,8 @@ func (g *Registry) Open(code, agenda string) (secret string, err error) {
 	r := newRoom(g, s)
 	r.Stage = r.addRun(&record{})
 	if err := r.change(func() error { return nil }); err != nil {
-		return "", errors.Join(err, r.discard(""))
+		_ = r.discard("") // it has no file
+		return "", err
 	}
 	g.rooms[code] = r
 	return secret, nil
@@ -165,7 +182,7 @@ func (g *Registry) Find(code string) (*Room, error) {
 	}
 	text, err := os.ReadFile(g.pathOf(code))
 	if err != nil {
-		return nil, err
+		return nil, notStored(err)
 	}
 	var s state
 	if err := json.Unmarshal(text, &s); s.Version > formatVersion {

@@ -19,12 +19,12 @@ func (r *Room) NoteCheck(v Visitor, subject protocol.Subject, check protocol.Che
 			*latest = &check
 		}
 	}
-	return r.change(func() error {
+	return r.note(func() {
 		if v.member == nil {
 			if subject == r.subject() {
 				keep(&r.Runs[r.Stage].Check)
 			}
-			return nil
+			return
 		}
 		result := v.member.beginResult(subject)
 		keep(&result.Check)
@@ -32,7 +32,6 @@ func (r *Room) NoteCheck(v Visitor, subject protocol.Subject, check protocol.Che
 			result.Checks++
 		}
 		result.Passed, v.member.activeAt = result.Passed || check.Verdict == protocol.CheckPassed, time.Now()
-		return nil
 	})
 }
 

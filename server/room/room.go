@@ -3,17 +3,12 @@ package room
 import (
 	"context"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/protocol"
@@ -45,7 +40,7 @@ type Visitor struct {
 	isTrainer   bool
 }
 
-// Room is safe for concurrent use. One mutex guards it and its runs, and is never held across I/O.
+// Room is safe for concurrent use. One mutex guards it and its runs, and is held across I/O only while an op is written.
 type Room struct {
 	registry *Registry
 	life     context.Context
@@ -58,6 +53,7 @@ type Room struct {
 	shared    map[string]*sharedRun
 	listeners map[*listener]bool
 	subjects  map[protocol.Subject]*material
+	edits     []*edit
 	revision  int
 	isClosed  bool
 
@@ -120,47 +116,22 @@ func (r *Room) touch() {
 	wake(r.unsaved)
 }
 
-// change returns once the change is on disk, so what was acknowledged survives a crash.
-func (r *Room) change(edit func() error) error {
-	r.mu.Lock()
-	err := error(errClosed)
-	if !r.isClosed {
-		err = edit()
+// delete is the trainer's op. It leaves the room as it is if its file stays.
+func (r *Room) delete() error {
+	r.registry.mu.Lock()
+	defer r.registry.mu.Unlock()
+	if r.registry.rooms[r.Code] != r {
+		return errClosed
 	}
-	if err == nil {
-		r.touch()
+	if err := os.Remove(r.registry.pathOf(r.Code)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return notStored(err)
 	}
-	r.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	if err := r.save(); err != nil {
-		return fmt.Errorf("the room could not be saved: %w", err)
+	delete(r.registry.rooms, r.Code)
+	// A save may have been under way.
+	if err := r.discard("the trainer has deleted this room"); err != nil {
+		return notStored(err)
 	}
 	return nil
-}
-
-// save writes for all who are waiting to, so 300 votes need not be 300 writes.
-func (r *Room) save() error {
-	r.mu.Lock()
-	wanted := r.revision
-	r.mu.Unlock()
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	if r.saved >= wanted || r.isDiscarded {
-		return nil
-	}
-	r.mu.Lock()
-	revision := r.revision
-	text, err := json.Marshal(r.state)
-	r.mu.Unlock()
-	if path := r.registry.pathOf(r.Code); err == nil {
-		err = renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
-	}
-	if err == nil {
-		r.saved = revision
-	}
-	return err
 }
 
 // discard ends the room for good.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/site/library"
 )
 
@@ -92,7 +93,7 @@ func (v *Verdicts) Await(ctx context.Context, entry *library.Entry, part int) (V
 	}
 	if err != nil {
 		slog.Warn("a scenario could not be verified", "file", entry.Path, "error", err)
-		return Verdict{State: "unverified", Version: result.Version, Message: err.Error()}, nil
+		return Verdict{State: "unverified", Version: result.Version, Message: sandbox.ForVisitor(err)}, nil
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -10,6 +10,7 @@ import (
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/format/script"
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/wire"
 )
 
@@ -56,7 +57,7 @@ func (r *Run) setUp(ctx context.Context) error {
 
 // fault is for any statement of the setup, since one that was written by hand may miss what a dump passed over.
 func (d *restore) fault(query scenario.Query, err error) *scenario.Error {
-	message := "setup failed: " + err.Error()
+	message := "setup failed: " + sandbox.ForVisitor(err)
 	refusal, isRefusal := errors.AsType[*wire.Error](err)
 	if !isRefusal {
 		return query.Fault(0, message)

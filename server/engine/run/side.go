@@ -27,12 +27,15 @@ func (c *sideConnection) close() {
 	c.conn = nil
 }
 
+const quitDeadline = 30 * time.Second
+
 // quit returns once the backend has gone.
 func (c *sideConnection) quit(ctx context.Context) {
 	if c.conn != nil {
 		c.conn.Quit()
 		select {
 		case <-c.conn.Done():
+		case <-time.After(quitDeadline):
 		case <-ctx.Done():
 		}
 		c.close()
@@ -71,6 +74,7 @@ func (r *Run) send(ctx context.Context, query scenario.Query) (result protocol.R
 
 func (r *Run) awaitAnswer(ctx context.Context) (result protocol.Result, err error) {
 	c := &r.side
+	var meter stage.Meter
 	for tick := time.Tick(sandbox.MeasureEvery); ; {
 		start := time.Now()
 		select {
@@ -79,7 +83,7 @@ func (r *Run) awaitAnswer(ctx context.Context) (result protocol.Result, err erro
 		case <-ctx.Done():
 			return result, context.Cause(ctx)
 		}
-		if overrun := r.stage.ChargeDisk(time.Since(start)); overrun != nil {
+		if overrun := r.stage.ChargeOutside(&meter, c.conn.PID, time.Since(start)); overrun != nil {
 			return result, overrun
 		}
 		for _, delivery := range c.inbox.Take() {

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -30,20 +29,55 @@ func overrun(limit protocol.Limit, format string, args ...any) error {
 	return Overrun{limit, fmt.Sprintf(format, args...)}
 }
 
-// The measures that have been taken against a statement, in order.
+// measure is what has been done against a statement.
+type measure int
+
 const (
-	demoted = iota + 1
+	demoted measure = iota + 1
 	cancelled
 	terminated
+	abandoned
 )
 
-// ChargeDisk adds to the time in which SQL has run, and so could fill the disk.
-func (s *Stage) ChargeDisk(ran time.Duration) error {
-	if s.disk.IsOverQuota(s.box, ran) {
-		const format = "this sandbox has filled its %d MiB of disk, so it was stopped; start over with less data"
-		return overrun(protocol.LimitDisk, format, s.box.Limits.DiskMiB)
+// Meter is one statement's running time. The zero value is that of a new statement.
+type Meter struct {
+	ran   time.Duration
+	taken measure
+}
+
+// charge is the one place that all of a visitor's SQL passes as it runs. It gives the measure that has now become due, if any.
+// PL/pgSQL can swallow a cancel, but not a terminate.
+func (s *Stage) charge(m *Meter, pid uint32, stretch time.Duration) (due measure, _ error) {
+	if !s.box.Limits.AreSet() {
+		return 0, nil
 	}
-	return nil
+	if s.disk.IsOverQuota(s.box, stretch) {
+		const format = "this sandbox has filled its %d MiB of disk, so it was stopped; start over with less data"
+		return 0, overrun(protocol.LimitDisk, format, s.box.Limits.DiskMiB)
+	}
+	m.ran += stretch
+	limit := s.box.Limits.RunningTime
+	switch {
+	case m.taken < demoted && m.ran > hogAfter:
+		m.taken = demoted
+		s.box.Demote(pid)
+	case m.taken < cancelled && m.ran > limit:
+		m.taken, m.ran = cancelled, limit
+	case m.taken >= cancelled && m.ran > limit+escalation:
+		m.taken, m.ran = m.taken+1, limit
+	default:
+		return 0, nil
+	}
+	return m.taken, nil
+}
+
+// ChargeOutside is for a statement of the setup or a claim. The run cannot go on without it, so a limit ends the run at once.
+func (s *Stage) ChargeOutside(m *Meter, pid uint32, stretch time.Duration) error {
+	due, err := s.charge(m, pid, stretch)
+	if due >= cancelled {
+		return overrun(protocol.LimitRunningTime, "a statement may run for %s, so this one was stopped", s.box.Limits.RunningTime)
+	}
+	return err
 }
 
 // CheckOutput returns an Overrun once too much has been emitted.
@@ -69,35 +103,29 @@ func (s *Stage) enforceLimits(ctx context.Context) error {
 		if request.wait != nil || session.place != nil || !session.HasBackend() {
 			continue
 		}
-		request.ran += stretch
-		if err := cmp.Or(s.ChargeDisk(stretch), s.restrain(ctx, session)); err != nil {
+		if err := s.restrain(ctx, session, stretch); err != nil {
 			return err
 		}
 	}
 	return s.CheckOutput()
 }
 
-// restrain takes the next measure once it is due. PL/pgSQL can swallow a cancel, but not a terminate.
-func (s *Stage) restrain(ctx context.Context, session *Session) (err error) {
-	request, limit := session.request, s.box.Limits.RunningTime
+func (s *Stage) restrain(ctx context.Context, session *Session, stretch time.Duration) error {
+	limit := s.box.Limits.RunningTime
 	warn := func(action string) error {
 		message := fmt.Sprintf("a statement may run for %s, lock waits aside; Lockstep is %s", limit, action)
 		report := protocol.Report{Severity: "WARNING", Message: message, Limit: protocol.LimitRunningTime}
 		return session.receive(ctx, protocol.Notice{Report: report})
 	}
-	switch {
-	case request.measure < demoted && request.ran > hogAfter:
-		request.measure = demoted
-		s.box.Demote(session.conn.PID)
-	case request.measure < cancelled && request.ran > limit:
-		request.measure, request.ran = cancelled, limit
+	due, err := s.charge(&session.request.meter, session.conn.PID, stretch)
+	switch due {
+	case cancelled:
 		err = warn("cancelling this one")
 		_ = session.cancelBackend(ctx) // if this fails, the next measure follows
-	case request.measure == cancelled && request.ran > limit+escalation:
-		request.measure, request.ran = terminated, limit+escalation
+	case terminated:
 		err = warn("ending this session, which ignored the cancel")
 		_ = session.observer().Terminate(ctx, session.conn.PID) // likewise
-	case request.measure == terminated && request.ran > limit+2*escalation:
+	case abandoned:
 		const format = "a statement ran for more than %s and could not be ended, so its sandbox was stopped"
 		err = overrun(protocol.LimitRunningTime, format, limit)
 	}

@@ -68,10 +68,9 @@ type request struct {
 	// send is set while it waits for a pooler's server connection, and isFinished while it has yet to give that back.
 	send       func(context.Context) error
 	isFinished bool
-	// ran is its running time up to meteredAt, and measure what has been done about that.
-	ran       time.Duration
+	// meter has its running time up to meteredAt.
+	meter     Meter
 	meteredAt time.Time
-	measure   int
 	// show is as in SendAside.
 	show func(context.Context) error
 }

@@ -22,8 +22,8 @@ const (
 
 // markdownParser tries containers before fences, since MyST's look like one.
 var markdownParser = parser.NewParser(
-	parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(containerParser{}, 650))...),
-	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	parser.WithBlockParsers(append(BlockParsers(), util.Prioritized(containerParser{}, 650))...),
+	parser.WithParagraphTransformers(ParagraphTransformers()...),
 	parser.WithASTTransformers(util.Prioritized(optionBlanker{}, 0)),
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 )
 
@@ -47,7 +48,12 @@ func readDocument(lines []string) (*document, *Error) {
 		doc.lineStarts = append(doc.lineStarts, offset)
 		offset += len(line) + 1
 	}
-	faults := doc.visit(markdownParser.Parse(text.NewReader(doc.source)))
+	context := parser.NewContext()
+	root := markdownParser.Parse(text.NewReader(doc.source), parser.WithContext(context))
+	if fault := doc.checkDepth(context); fault != nil {
+		return doc, fault
+	}
+	faults := doc.visit(root)
 	faults = join(faults, doc.findHiddenBlocks())
 	slices.SortStableFunc(doc.fences, func(a, b fence) int { return a.Open - b.Open })
 	if p := doc.prediction; p != nil && len(doc.fences) > 0 {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -60,17 +61,52 @@ func (m metadata) decode(value any) error {
 	if !m.isTOML {
 		// YAML forbids the tabs that many editors indent with.
 		text := leadingTab.ReplaceAllStringFunc(m.text, func(tabs string) string { return strings.Repeat("    ", len(tabs)) })
-		return yaml.Unmarshal([]byte(text), value)
+		var root yaml.Node
+		if err := yaml.Unmarshal([]byte(text), &root); err != nil || root.IsZero() {
+			return err
+		}
+		if err := checkKeys(&root); err != nil {
+			return err
+		}
+		return root.Decode(value)
 	}
 	root, err := tomlAsYAML(m.text)
+	if err == nil {
+		err = checkKeys(root)
+	}
 	if err != nil {
 		return err
 	}
 	return root.Decode(value)
 }
 
+const maxKeys, maxRepeats = 1000, 10
+
+// checkKeys comes before decoding, which compares each key with every other, and words an error for each pair that is equal.
+func checkKeys(node *yaml.Node) error {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
+		return errorAt(max(node.Line, 1), "the front matter has more than %d keys side by side; take some out", maxKeys)
+	}
+	count := map[string]int{}
+	for i, child := range node.Content {
+		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey {
+			count[child.Value]++
+		}
+		if count[child.Value] > maxRepeats {
+			return errorAt(child.Line, "the front matter has the key %.40q again and again; keep one", child.Value)
+		}
+		if err := checkKeys(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // fault is nil for front matter without our key, which belongs to the author's site generator.
 func (m metadata) fault(err error) *Error {
+	if fault, isOurs := errors.AsType[*Error](err); isOurs {
+		return fault
+	}
 	language, ourKey := "YAML", ourYAMLKey
 	if m.isTOML {
 		language, ourKey = "TOML", ourTOMLKey

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -115,6 +116,7 @@ func (p *Pooler) start(ctx context.Context, box *sandbox.Sandbox) error {
 		return err
 	}
 	config.Port, config.User = Port, console
+	box.Limits.RequireAnswers(config)
 	p.console, err = pgconn.ConnectConfig(ctx, config)
 	return err
 }
@@ -127,14 +129,23 @@ func (p *Pooler) Close(busy ...uint32) {
 		<-p.console.CleanupDone()
 	}
 	_ = p.listener.Close()
+	p.abandon(func(pid uint32) bool { return slices.Contains(busy, pid) })
+	overdue := time.AfterFunc(leaveDeadline, func() { p.abandon(func(uint32) bool { return true }) })
+	defer overdue.Stop()
+	p.tasks.Wait()
+}
+
+// leaveDeadline is how long an idle backend gets to go.
+const leaveDeadline = 20 * time.Second
+
+func (p *Pooler) abandon(isMeant func(pid uint32) bool) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, t := range p.taps {
-		if slices.Contains(busy, t.linked.PID) {
+		if isMeant(t.linked.PID) {
 			_ = t.server.Close()
 		}
 	}
-	p.mu.Unlock()
-	p.tasks.Wait()
 }
 
 // Backends are the process ids of the server connections that are open.

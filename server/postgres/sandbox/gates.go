@@ -13,7 +13,7 @@ var gatesSQL string
 // GateClass is the first half of the advisory keys in gates.sql.
 const GateClass = 1819239275
 
-func (p *Pool) templateOf(ctx context.Context, hasGates bool) (_ template, err error) {
+func (p *Pool) templateOf(ctx context.Context, hasGates bool) (template, error) {
 	if !hasGates {
 		return p.template, nil
 	}
@@ -21,9 +21,13 @@ func (p *Pool) templateOf(ctx context.Context, hasGates bool) (_ template, err e
 	defer p.makingGated.Unlock()
 	if p.gated == nil {
 		steps := append(bootstrap(p.isSuperuser, Database), bootstrapStep{Database, clockSQL + gatesSQL, []string{"-O", "-j"}})
-		p.gated, err = loadTemplate(ctx, p.Installation, p.user, p.workspace.path, steps)
+		scratch, err := p.folder()
+		if err == nil {
+			p.gated, err = loadTemplate(ctx, p.Installation, p.user, scratch, steps)
+		}
+		return p.gated, err
 	}
-	return p.gated, err
+	return p.gated, nil
 }
 
 // SeesGates reports whether SQL could tell that there are gates, or take one away.

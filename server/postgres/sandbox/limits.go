@@ -12,6 +12,8 @@ import (
 type Limits struct {
 	// RunningTime is of one statement, and leaves out its lock waits.
 	RunningTime time.Duration
+	// AnswerTime is how long a server may leave a question of Lockstep's own without a word.
+	AnswerTime time.Duration
 	// MemoryMiB is of one process, FileMiB of one file, and DiskMiB of the whole folder.
 	MemoryMiB, FileMiB, DiskMiB int
 	// OutputMiB is of all the results and messages of a run.
@@ -19,7 +21,9 @@ type Limits struct {
 }
 
 // VisitorLimits are for SQL that anyone may have typed.
-var VisitorLimits = Limits{RunningTime: 30 * time.Second, MemoryMiB: 128, FileMiB: 64, DiskMiB: 128, OutputMiB: 32}
+var VisitorLimits = Limits{
+	RunningTime: 30 * time.Second, AnswerTime: 30 * time.Second, MemoryMiB: 128, FileMiB: 64, DiskMiB: 128, OutputMiB: 32,
+}
 
 // How far each kind of process stands back from Lockstep itself, on the scale of nice.
 const (

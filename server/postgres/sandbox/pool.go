@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"net"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,12 +43,22 @@ type StartError struct{ error }
 
 func (e StartError) Unwrap() error { return e.error }
 
+// ForVisitor is an error's message, unless that has the server's paths in it.
+func ForVisitor(err error) string {
+	switch {
+	case errors.As(err, new(StartError)):
+		return "no PostgreSQL server could be started; try again in a moment. Lockstep's log says why"
+	case errors.As(err, new(*fs.PathError)), errors.As(err, new(*net.OpError)):
+		return "the PostgreSQL server cannot be reached; start over"
+	}
+	return err.Error()
+}
+
 // Pool hands out sandboxes. It is safe for concurrent use.
 type Pool struct {
 	Installation
-	user      account
-	workspace *workspace
-	template  template
+	user     account
+	template template
 	// gated is the template with gates, once it has been needed. makingGated guards it.
 	gated       template
 	makingGated sync.Mutex
@@ -59,12 +71,16 @@ type Pool struct {
 
 	life   context.Context
 	end    context.CancelFunc
-	spares chan *Sandbox
-	serial atomic.Int64
-	inUse  atomic.Int64
+	spares chan spare
+	// isFailing is true if the last start failed. retrying is held by whoever finds out whether the next does.
+	isFailing atomic.Bool
+	retrying  sync.Mutex
+	serial    atomic.Int64
+	inUse     atomic.Int64
 	// mu orders additions to open against Close, and guards what follows it.
 	mu        sync.Mutex
 	open      sync.WaitGroup
+	workspace *workspace
 	leftovers error
 	// pristine is the fingerprint of every new server, with gates and without, once it is known.
 	pristine map[bool]string
@@ -78,7 +94,7 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	p := &Pool{spares: make(chan *Sandbox), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
+	p := &Pool{spares: make(chan spare), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
 	p.pristine, p.shortage = map[bool]string{}, newShortage(p.closeShelved)
 	p.measures = rate.NewLimiter(measuresPerSecond, measuresPerSecond)
 	if options.KeepsUsed && options.URL == "" && !options.Superuser {
@@ -124,28 +140,28 @@ func (p *Pool) prepare(ctx context.Context, options Options) (err error) {
 	return nil
 }
 
+// folder is where sandboxes go. It is made anew if a cleaner of temporary folders has removed it.
+func (p *Pool) folder() (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.life.Err() != nil {
+		return "", ErrClosed
+	}
+	if !p.workspace.exists() {
+		next, err := newWorkspace(p.user, p.profile.folder)
+		if err != nil {
+			return "", err
+		}
+		_ = p.workspace.lock.Close() // it locks nothing any more
+		p.workspace = next
+	}
+	return p.workspace.path, nil
+}
+
 func (p *Pool) noteLeftover(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.leftovers = errors.Join(p.leftovers, err)
-}
-
-// keepSpare holds one started server until somebody takes it, then starts the next.
-func (p *Pool) keepSpare() {
-	for p.life.Err() == nil {
-		spare, err := p.start(p.life, Needs{})
-		if err != nil {
-			// Take will meet the same fault and report it; nil tells us when it is worth another try.
-			spare = nil
-		}
-		select {
-		case p.spares <- spare:
-		case <-p.life.Done():
-			if spare != nil {
-				spare.Close()
-			}
-		}
-	}
 }
 
 // Take returns a server that nobody has used, a spare if one is ready. The caller closes it.
@@ -159,7 +175,7 @@ func (p *Pool) TakeWith(ctx context.Context, needs Needs) (*Sandbox, error) {
 	return p.take(ctx, nil, needs)
 }
 
-func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, needs Needs) (*Sandbox, error) {
+func (p *Pool) take(ctx context.Context, spares <-chan spare, needs Needs) (*Sandbox, error) {
 	p.mu.Lock()
 	if p.life.Err() != nil {
 		p.mu.Unlock()
@@ -169,7 +185,8 @@ func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, needs Needs) (*
 	p.mu.Unlock()
 	var s *Sandbox
 	err := p.shortage.outlast(ctx, func() (err error) {
-		if s = liveSpare(spares); s == nil {
+		s = p.takeSpare(spares)
+		if s == nil {
 			s, err = p.start(ctx, needs)
 		}
 		return err
@@ -184,24 +201,6 @@ func (p *Pool) take(ctx context.Context, spares <-chan *Sandbox, needs Needs) (*
 		p.open.Done()
 	}
 	return s, nil
-}
-
-func liveSpare(spares <-chan *Sandbox) *Sandbox {
-	var spare *Sandbox
-	select {
-	case spare = <-spares:
-	default:
-	}
-	if spare == nil {
-		return nil
-	}
-	select {
-	case <-spare.stopped:
-		spare.Close()
-		return nil
-	default:
-		return spare
-	}
 }
 
 // Started counts the servers that the pool has begun to start.
@@ -224,5 +223,7 @@ func (p *Pool) Close() error {
 	if p.IsBorrowed {
 		return p.leftovers
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	return p.workspace.remove()
 }

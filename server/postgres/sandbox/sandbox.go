@@ -76,6 +76,12 @@ func (p *Pool) start(ctx context.Context, needs Needs) (*Sandbox, error) {
 	if p.IsBorrowed {
 		return p.startBorrowed(ctx)
 	}
+	s, err := p.startPrivate(ctx, needs)
+	p.noteStart(ctx, err)
+	return s, err
+}
+
+func (p *Pool) startPrivate(ctx context.Context, needs Needs) (*Sandbox, error) {
 	ctx, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
 	files, err := p.templateOf(ctx, needs.Gates)
@@ -102,7 +108,11 @@ func (p *Pool) start(ctx context.Context, needs Needs) (*Sandbox, error) {
 
 // newSandbox writes its folder, with these settings after the usual ones.
 func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sandbox, error) {
-	folder := filepath.Join(p.workspace.path, strconv.FormatInt(p.serial.Add(1), 10))
+	workspace, err := p.folder()
+	if err != nil {
+		return nil, err
+	}
+	folder := filepath.Join(workspace, strconv.FormatInt(p.serial.Add(1), 10))
 	if err := slices.Concat(files, configuration(p.Installation, folder, p.profile.settings+settings)).write(folder, p.user); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
 	}
@@ -165,6 +175,7 @@ func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
 	config.RuntimeParams["lock_timeout"] = "50ms"
 	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
 	config.RuntimeParams["synchronous_commit"] = "local"
+	s.Limits.RequireAnswers(&config.Config)
 	observer, err := pgx.ConnectConfig(ctx, config)
 	if err == nil {
 		s.Observer = observer

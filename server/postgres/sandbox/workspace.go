@@ -43,6 +43,13 @@ func newWorkspace(user account, base string) (*workspace, error) {
 	return w, nil
 }
 
+// exists is false too if somebody else has made a folder of its name.
+func (w *workspace) exists() bool {
+	named, err := os.Lstat(w.path)
+	locked, lockErr := w.lock.Stat()
+	return err == nil && lockErr == nil && os.SameFile(named, locked)
+}
+
 func (w *workspace) remove() error {
 	return errors.Join(os.RemoveAll(w.path), w.lock.Close())
 }

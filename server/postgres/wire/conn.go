@@ -195,7 +195,11 @@ func (c *Conn) Ping() {
 func (c *Conn) Quit() { c.write(&pgproto3.Terminate{}) }
 
 // Cancel returns once the server has signalled the backend, so it cannot hit a later statement.
-func (c *Conn) Cancel(ctx context.Context) error { return c.handle.CancelRequest(ctx) }
+func (c *Conn) Cancel(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectDeadline)
+	defer cancel()
+	return cmp.Or(c.handle.CancelRequest(ctx), ctx.Err())
+}
 
 // Encoding is the client_encoding that the server last reported.
 func (c *Conn) Encoding() string { return c.encoding.Load().(string) }

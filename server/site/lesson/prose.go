@@ -5,7 +5,6 @@ import (
 	"html"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
@@ -14,16 +13,23 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"lockstep/server/format/scenario"
 	"lockstep/server/site/library"
 	"lockstep/server/site/urls"
 )
 
 var (
-	blockParser = goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	blockParser = parser.NewParser(
+		parser.WithBlockParsers(scenario.BlockParsers()...),
+		parser.WithInlineParsers(limitedInlineParsers()...),
+		parser.WithParagraphTransformers(scenario.ParagraphTransformers()...),
+		parser.WithParagraphTransformers(util.Prioritized(limitedTables{extension.NewTableParagraphTransformer()}, 200)),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+	)
 	// inlineParser knows no blocks, so that a choice such as "1. It waits" is not a list.
 	inlineParser = parser.NewParser(
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithInlineParsers(limitedInlineParsers()...),
 	)
 )
 

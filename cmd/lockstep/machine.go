@@ -1,7 +1,9 @@
 package main
 
 import (
+	"math"
 	"runtime"
+	"syscall"
 
 	"lockstep/server/httpd"
 )
@@ -29,4 +31,27 @@ func fitVisitors(limits *httpd.Limits, freeSegments int) (spares int) {
 	limits.Sandboxes = min(limits.Sandboxes, room)
 	limits.ServersPerSearch = min(httpd.DefaultLimits.ServersPerSearch, room/limits.Sandboxes)
 	return spares
+}
+
+const (
+	// filesPerRun is for its server, its log, the observer and three sessions, and the visitor's socket.
+	filesPerRun = 7
+	// filesBesideVisitors is for listeners, spares, verdicts, searches' further servers, and pages that are being fetched.
+	filesBesideVisitors = 128
+)
+
+// openFileLimit is the hard limit, to which Go has raised the soft one.
+func openFileLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
+}
+
+// fitFiles lowers the limits until nobody who is let in can run out of open files. Half of them are kept for those in line.
+func fitFiles(limits *httpd.Limits, files int) {
+	files = max(files-filesBesideVisitors, 2*filesPerRun)
+	limits.Sandboxes = min(limits.Sandboxes, files/2/filesPerRun)
+	limits.Sockets = min(httpd.DefaultLimits.Sockets, files-limits.Sandboxes*(filesPerRun-1))
 }

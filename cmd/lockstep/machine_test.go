@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 	"runtime"
+	"strings"
 	"testing"
 
 	"lockstep/server/httpd"
@@ -32,5 +33,28 @@ func TestCoresAreFittedToTheFreeSegments(t *testing.T) {
 		if got := runtime.GOMAXPROCS(0); got != want {
 			t.Errorf("with %d segments it uses %d cores, want %d", free, got, want)
 		}
+	}
+}
+
+func TestWithFewOpenFilesTheRestWaitInLine(t *testing.T) {
+	serve := command(t, "serve", cases+"pass", "--addr=127.0.0.1:0", "--data", t.TempDir())
+	serve.Path, serve.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -n 170; exec "$0" "$@"`}, serve.Args...)
+	p := start(t, serve)
+	g := newGuest(t)
+	var first line
+	for i := range 3 {
+		run := g.dial(p.url + "/ws?scenario=returning")
+		run.until("ready")
+		run.say(`{"op":"step"}`).until("settled")
+		if i == 0 {
+			first = run
+		}
+	}
+	next := g.dial(p.url + "/ws?scenario=returning")
+	next.until("in_line")
+	first.Close()
+	next.until("ready")
+	if log := p.log(); !strings.Contains(log, "open_files=170 max_sandboxes=3 max_sockets=24") {
+		t.Errorf("it says\n%s", log)
 	}
 }
