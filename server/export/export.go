@@ -1,5 +1,5 @@
 // Package export makes verified scenarios into files that need no server: a site that plays
-// recorded runs, and embed.js with its data. docs/authors.md describes them.
+// recorded runs, and embed.js with its data. docs/embedding.md describes them.
 package export
 
 import (
