@@ -8,6 +8,7 @@ import type { Sheets } from "../lesson/useSheets";
 import { useTypedText } from "../live/context";
 import { RunStage } from "../live/RunStage";
 import { Toolbar } from "../live/Toolbar";
+import { ShareMenu } from "../share/ShareMenu";
 import { Inputs } from "../stage/Inputs";
 import { Banner } from "../ui/Banner";
 import { usePreference } from "../ui/hooks";
@@ -38,7 +39,9 @@ export function SharedScreen({ watched, sheets, own, shortcuts, notices, childre
   const startOver = own.length > 0 && <MenuItem onClick={view.startOver}>Start over together</MenuItem>;
   return (
     <div class="lesson" ref={sheets.screen} data-sessions={lanes.length} data-sheet={sheets.sheet}>
-      <Toolbar view={view} onLocks={sheets.openLocks} first={startOver} />
+      <Toolbar view={view} onLocks={sheets.openLocks} first={startOver}>
+        <ShareMenu items={{}} picture={{ title: lesson.title, run: view.run, lanes }} />
+      </Toolbar>
       <Story lesson={lesson} progress={progress} lanes={lanes}>
         {checked && <Worker {...checked} />}
       </Story>
