@@ -62,7 +62,7 @@ func TestAFailedStartIsNoVerdict(t *testing.T) {
 	}
 	sandboxtest.Eventually(t, "both parts have been tried ahead", func() bool { return postgres.failures() >= 2 })
 	for range 3 {
-		expect("/verdict/one", `"state":"unverified"`, `"text":"Not verified: `, "out of luck")
+		expect("/verdict/one", `"state":"unverified"`, `"text":"Not verified: no PostgreSQL server could be started`)
 		expect("/s/one", ">Not verified yet<")
 	}
 	if got := postgres.failures(); got != 2+3 {

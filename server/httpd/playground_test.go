@@ -23,7 +23,7 @@ func TestParsingForThePlayground(t *testing.T) {
 		{"prose", "", "Only words.", "", 200, "{}"},
 		{"a pooler and no blocks", "", "---\nlockstep: {pooler: {size: 3}}\n---\n", "", 200, `{"pooler":{"mode":"transaction","size":3}}`},
 		{"a wrong pooler and no blocks", "", "---\nlockstep: {pooler: {size: 9}}\n---\n", "", 200, `{"fault":{"line":2,`},
-		{"a fault", "", "\n```sql lockstep\nA> \\watch\n```\n", "", 200, `{"fault":{"line":3,"message":"unknown command`},
+		{"a fault", "", "\n```sql lockstep\nA> \\watch\n```\n", "", 200, `{"fault":{"line":3,"column":4,"message":"unknown command`},
 		{"text at the limit", "", strings.Repeat("a", scenario.MaxFileBytes), "", 200, "{}"},
 		{"text past the limit", "", strings.Repeat("a", scenario.MaxFileBytes+1), "", 413, "larger than 1 MiB"},
 		{"another site's page", "", twoParts, "https://elsewhere.example", 403, "cross-origin"},
