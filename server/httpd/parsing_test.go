@@ -36,7 +36,7 @@ func TestCostlyMarkdownIsRefusedByLine(t *testing.T) {
 	address, _ := listen(t, tourOnly())
 	besideANeighbour(t, address, func(c *client) {
 		all := costlyProse(100 << 10)
-		all["more than 256 KiB of prose"] = []string{"a|b\n-|-\n" + filled(1000<<10, "1|2\n")}
+		all["more than 100000 lines, items and cells"] = []string{filled(150<<10, "- a\n")}
 		for want, texts := range all {
 			for _, text := range texts {
 				var parsed ParsedScenario
@@ -59,6 +59,7 @@ func TestCostlyMarkdownIsRefusedByLine(t *testing.T) {
 func TestMarkdownAtTheLimitsIsShown(t *testing.T) {
 	address, _ := listen(t, tourOnly())
 	for text, want := range map[string]string{
+		filled(1000<<10, "Words on a line.\n") + "last":                 "line.\nlast",
 		strings.Repeat("> ", 32) + "deep":                               "<blockquote>\n<p>deep",
 		strings.Repeat("- ", 16) + "deep":                               "<li>deep",
 		strings.Repeat("`a` ", 499) + "`last`":                          "<code>last</code>",

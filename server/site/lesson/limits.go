@@ -20,8 +20,8 @@ const (
 	maxCells = 20_000
 	// linkGrowth is how many times its own length a text's addresses may add up to. A reference repeats one.
 	linkGrowth = 8
-	// maxProseBytes is for a visitor's scenario.
-	maxProseBytes = 256 << 10
+	// maxElements is for the nodes of a visitor's scenario, each of which adds a tag at most. It allows 1 MiB of ordinary prose.
+	maxElements = 100_000
 )
 
 // usage is what one parse has spent of the limits.
@@ -98,13 +98,9 @@ func (t limitedTables) Transform(paragraph *ast.Paragraph, reader text.Reader, c
 	for _, line := range lines.Sliced(0, lines.Len()) {
 		columns = max(columns, bytes.Count(line.Value(reader.Source()), []byte("|")))
 	}
-	if columns == 0 && lines.Len() < maxCells {
-		t.ParagraphTransformer.Transform(paragraph, reader, context)
-		return
-	}
-	used.cells += max(columns, 1) * lines.Len()
+	used.cells += columns * lines.Len()
 	// The second bound holds a file with many texts to its own size.
-	if used.cells > min(maxCells, len(reader.Source())) {
+	if columns > 0 && used.cells > min(maxCells, len(reader.Source())) {
 		used.pass(lines.At(0).Start, "the tables have more than %d cells, or are mostly empty; leave out rows", maxCells)
 		return
 	}
@@ -121,33 +117,26 @@ func CheckProse(file *scenario.File) *scenario.Error {
 		for _, block := range s.Blocks {
 			texts = append(texts, block.Story)
 		}
-		size := 0
+		elements := 0
 		for _, markdown := range texts {
-			size += len(markdown)
-		}
-		if size > maxProseBytes {
-			message := fmt.Sprintf("this scenario has more than %d KiB of prose; shorten it, or split the scenario", maxProseBytes>>10)
-			return &scenario.Error{Line: s.Line, Message: message}
-		}
-		for _, markdown := range texts {
-			if fault := checkText(markdown, file.Source, s.Line); fault != nil {
-				return fault
+			context := parser.NewContext()
+			elements += len(Nodes[ast.Node](blockParser.Parse(text.NewReader([]byte(markdown)), parser.WithContext(context))))
+			if used := usageOf(context); used.problem != "" {
+				return used.fault(markdown, file.Source, s.Line)
+			}
+			if elements > maxElements {
+				message := fmt.Sprintf("this scenario's prose has more than %d lines, items and cells; shorten it", maxElements)
+				return &scenario.Error{Line: s.Line, Message: message}
 			}
 		}
 	}
 	return nil
 }
 
-// checkText finds the line of the fault in source, or else gives the scenario's.
-func checkText(markdown, source string, scenarioLine int) *scenario.Error {
-	context := parser.NewContext()
-	blockParser.Parse(text.NewReader([]byte(markdown)), parser.WithContext(context))
-	used := usageOf(context)
-	if used.problem == "" {
-		return nil
-	}
-	fault := &scenario.Error{Line: scenarioLine, Message: used.problem}
-	line, _, _ := strings.Cut(markdown[1+strings.LastIndexByte(markdown[:used.offset], '\n'):], "\n")
+// fault finds the problem's line in source, or else gives the scenario's.
+func (u *usage) fault(markdown, source string, scenarioLine int) *scenario.Error {
+	fault := &scenario.Error{Line: scenarioLine, Message: u.problem}
+	line, _, _ := strings.Cut(markdown[1+strings.LastIndexByte(markdown[:u.offset], '\n'):], "\n")
 	if before, _, isFound := strings.Cut(source, line); isFound {
 		fault.Line = 1 + strings.Count(before, "\n")
 	}
