@@ -22,7 +22,8 @@ async function crawl(page: Page, site: string): Promise<string[]> {
       ...[...doc.querySelectorAll('script[type="application/json"]')].flatMap((script) => {
         const found: string[] = [];
         JSON.parse(script.textContent, (key, value) => {
-          if (key === "url") found.push(value);
+          // The index of the search has the word "url" as a key too, with a number.
+          if (key === "url" && typeof value === "string") found.push(value);
           else if (typeof value === "string" && value.includes("<a ")) found.push(...addressesIn(parse(value)));
           return value;
         });
