@@ -144,6 +144,7 @@ func (c *exportCommand) verifyAndRecord(ctx context.Context, entries []*library.
 	options.Superuser, options.KeepsUsed = c.Superuser, true
 	err = withPool(ctx, options, func(pool *sandbox.Pool) error {
 		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements}
+		verifier.DrawsCounterexamples = summaryFile(results) != ""
 		var checked []verify.Result
 		err := verifier.CheckAll(ctx, entries, func(result verify.Result) {
 			checked = append(checked, result)

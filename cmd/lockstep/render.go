@@ -94,7 +94,7 @@ func (c *renderCommand) verifyAndDraw(ctx context.Context, entry *library.Entry)
 	options := c.options()
 	options.Superuser, options.KeepsUsed = c.Superuser, true
 	err = withPool(ctx, options, func(pool *sandbox.Pool) (err error) {
-		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements}
+		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements, DrawsCounterexamples: true}
 		result, err = verifier.Check(ctx, entry.Part(c.Part))
 		result.Entry = entry
 		if err != nil || result.Failure != nil || result.Skipped != "" {

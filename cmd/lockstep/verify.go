@@ -61,10 +61,17 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	return finish(results)
 }
 
+// summaryFile is where a GitHub job shows the pictures of counterexamples. It is empty anywhere else.
+func summaryFile(results *report.Report) string {
+	if results.Format != "github" {
+		return ""
+	}
+	return os.Getenv("GITHUB_STEP_SUMMARY")
+}
+
 // finish ends the report, and gives the exit status that it calls for.
 func finish(results *report.Report) error {
-	summary := os.Getenv("GITHUB_STEP_SUMMARY")
-	if results.Format == "github" && summary != "" {
+	if summary := summaryFile(results); summary != "" {
 		// The verdict stands without its pictures.
 		if err := results.AppendSummary(summary); err != nil {
 			complain(fmt.Errorf("the job's summary was not written: %w", err))
@@ -89,6 +96,7 @@ func (c *verifyCommand) checkOn(ctx context.Context, bin string, entries []*libr
 	options.Superuser, options.URL, options.KeepsUsed = c.Superuser, c.DatabaseURL, true
 	return withPool(ctx, options, func(pool *sandbox.Pool) (err error) {
 		verifier := verify.Verifier{Pool: pool, Deadline: c.Timeout, WholeStatements: c.WholeStatements}
+		verifier.DrawsCounterexamples = summaryFile(results) != ""
 		if c.Update {
 			if entries, err = update(ctx, verifier, entries, results); err != nil {
 				return err

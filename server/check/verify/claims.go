@@ -71,7 +71,7 @@ func (v Verifier) checkClaims(ctx context.Context, s *scenario.Scenario, lead st
 				message += ". " + claim.Reason.Text
 			}
 			failure := failureWith(s, example, claim.Line, message)
-			if err == nil && hasCounterexample(claim) {
+			if err == nil && v.DrawsCounterexamples && hasCounterexample(claim) {
 				failure.Counterexample, err = v.drawCounterexample(ctx, s, claim, s.Claims[i])
 			}
 			if err != nil && !errors.As(err, new(*Failure)) { // an order that cannot be made again has no picture

@@ -105,14 +105,20 @@ func TestARunThatGoesAnotherWayIsNotDrawn(t *testing.T) {
 func TestAStuckCounterexampleEndsInItsWait(t *testing.T) {
 	text := steps("A> SELECT pg_advisory_lock(1);\nA> SELECT pg_advisory_unlock(1);\nB> SELECT pg_advisory_lock(1);") +
 		scenario.Fenced("lockstep always", "SELECT true;")
-	drawn := must(verifier().Check(t.Context(), parse(t, text))).Failure.Counterexample
+	drawn := must(drawingVerifier().Check(t.Context(), parse(t, text))).Failure.Counterexample
 	expectTold(t, drawn, "A session waits forever. A waits for B, and no step is left that would end the wait. Steps 1 and 2.",
 		"Waiting for lock 1, held by B.\nA counterexample")
 }
 
 func TestAnUncheckedClaimHasNoCounterexample(t *testing.T) {
-	failure := must(verifier().Check(t.Context(), parse(t, steps("A> SELECT 1;")+scenario.Fenced("lockstep always", "SELECT 1;")))).Failure
+	failure := must(drawingVerifier().Check(t.Context(), parse(t, steps("A> SELECT 1;")+scenario.Fenced("lockstep always", "SELECT 1;")))).Failure
 	if failure == nil || failure.Counterexample != nil {
 		t.Errorf("got %+v", failure)
 	}
+}
+
+func drawingVerifier() Verifier {
+	v := verifier()
+	v.DrawsCounterexamples = true
+	return v
 }

@@ -31,6 +31,8 @@ type Verifier struct {
 	Scheduler *explore.Scheduler
 	// WholeStatements keeps searches from stopping inside a step.
 	WholeStatements bool
+	// DrawsCounterexamples gives the failure of a broken claim its picture, which takes two or three more runs.
+	DrawsCounterexamples bool
 	// BeforeStep, if set, is called before each step.
 	BeforeStep func()
 
