@@ -29,23 +29,25 @@ type edit struct {
 // Whoever comes first writes for all who are waiting, so 300 votes need not be 300 writes.
 func (r *Room) change(apply func() error) error {
 	own := &edit{apply: apply}
-	r.mu.Lock()
+	r.queueing.Lock()
 	r.edits = append(r.edits, own)
-	r.mu.Unlock()
+	r.queueing.Unlock()
 	r.saving.Lock()
 	defer r.saving.Unlock()
-	// It is held across the write, since nobody may see a change that could still be taken back.
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.queueing.Lock()
 	edits := r.edits
 	r.edits = nil
+	r.queueing.Unlock()
 	if len(edits) > 0 {
 		r.commit(edits)
 	}
 	return own.err
 }
 
+// commit holds the room's lock across the write, since nobody may see a change that could still be taken back.
 func (r *Room) commit(edits []*edit) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	undo := r.checkpoint()
 	var applied []*edit
 	for _, e := range edits {

@@ -53,9 +53,12 @@ type Room struct {
 	shared    map[string]*sharedRun
 	listeners map[*listener]bool
 	subjects  map[protocol.Subject]*material
-	edits     []*edit
 	revision  int
 	isClosed  bool
+
+	// queueing guards edits, so that an op can join the next write while this one holds mu.
+	queueing sync.Mutex
+	edits    []*edit
 
 	// saving is taken before mu.
 	saving      sync.Mutex
