@@ -57,7 +57,10 @@ func (r *Run) setUp(ctx context.Context) error {
 
 // fault is for any statement of the setup, since one that was written by hand may miss what a dump passed over.
 func (d *restore) fault(query scenario.Query, err error) *scenario.Error {
-	message := "setup failed: " + sandbox.ForVisitor(err)
+	message := "setup failed: " + err.Error()
+	if d.run.box.Limits.AreSet() {
+		message = "setup failed: " + sandbox.ForVisitor(err)
+	}
 	refusal, isRefusal := errors.AsType[*wire.Error](err)
 	if !isRefusal {
 		return query.Fault(0, message)

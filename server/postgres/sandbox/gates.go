@@ -19,15 +19,16 @@ func (p *Pool) templateOf(ctx context.Context, hasGates bool) (template, error) 
 	}
 	p.makingGated.Lock()
 	defer p.makingGated.Unlock()
-	if p.gated == nil {
-		steps := append(bootstrap(p.isSuperuser, Database), bootstrapStep{Database, clockSQL + gatesSQL, []string{"-O", "-j"}})
-		scratch, err := p.folder()
-		if err == nil {
-			p.gated, err = loadTemplate(ctx, p.Installation, p.user, scratch, steps)
-		}
-		return p.gated, err
+	if p.gated != nil {
+		return p.gated, nil
 	}
-	return p.gated, nil
+	scratch, err := p.folder()
+	if err != nil {
+		return nil, err
+	}
+	steps := append(bootstrap(p.isSuperuser, Database), bootstrapStep{Database, clockSQL + gatesSQL, []string{"-O", "-j"}})
+	p.gated, err = loadTemplate(ctx, p.Installation, p.user, scratch, steps)
+	return p.gated, err
 }
 
 // SeesGates reports whether SQL could tell that there are gates, or take one away.
