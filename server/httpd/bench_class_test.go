@@ -2,13 +2,19 @@ package httpd
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gorilla/websocket"
+
+	"lockstep/server/postgres/sandbox/sandboxtest"
 )
 
 // each runs work for everyone at once, and gathers their timings.
@@ -28,80 +34,122 @@ func each(count int, work func(i int, own *timings)) (all timings) {
 	return all
 }
 
-// megabytesOf adds up the proportional memory of a process and its descendants.
-func megabytesOf(root int) float64 {
-	children := map[string][]string{}
-	for line := range strings.Lines(printedBy("ps", "-e", "-o", "pid=,ppid=")) {
-		ids := strings.Fields(line)
-		children[ids[1]] = append(children[ids[1]], ids[0])
+// stepEverySecond plays the tour, with the learners spread evenly over the second. It gives the timings of each step.
+func stepEverySecond(learners []*client) []timings {
+	steps := make([]timings, len(tourOnly().Entries()[0].File.Scenarios[0].Steps))
+	for step := range steps {
+		steps[step] = make(timings, len(learners))
 	}
-	total := 0
-	for family, i := []string{strconv.Itoa(root)}, 0; i < len(family); i++ {
-		family = append(family, children[family[i]]...)
-		rollup, _ := os.ReadFile("/proc/" + family[i] + "/smaps_rollup")
-		var kib int
-		_, pss, _ := strings.Cut(string(rollup), "\nPss:")
-		_, _ = fmt.Sscan(pss, &kib)
-		total += kib
+	if os.Getenv("DEBUG") != "" {
+		os.WriteFile("/tmp/lead/stepping", nil, 0o600)
 	}
-	return float64(total) * 1024 / 1e6
-}
-
-// stepEverySecond plays the rest of the tour, with the learners spread evenly over the second.
-func stepEverySecond(learners []*client, done int) timings {
-	steps, start := len(tourOnly().Entries()[0].File.Scenarios[0].Steps)-done, time.Now()
-	return each(len(learners), func(i int, own *timings) {
-		c := learners[i]
+	start := time.Now().Add(time.Second)
+	each(len(learners), func(i int, _ *timings) {
 		for step := range steps {
 			due := start.Add(time.Duration(step)*time.Second + time.Duration(i)*time.Second/time.Duration(len(learners)))
 			<-time.After(time.Until(due))
-			c.expect(c.step().last("checked")["matches"], "true")
-			*own = append(*own, time.Since(due))
+			learners[i].checkStep()
+			steps[step][i] = time.Since(due)
 		}
 	})
+	return steps
 }
 
-func arrive(b *testing.B, address string, count, steps int) ([]*client, timings) {
-	learners := make([]*client, count)
+// checkStep decodes only the frame that says whether the result is the lesson's.
+func (c *client) checkStep() {
+	var checked frame
+	c.write(`{"op":"step"}`)
+	succeed(0, json.Unmarshal(c.skimUntil("checked"), &checked))
+	c.expect(checked["matches"], "true")
+	c.skimUntil("settled")
+}
+
+// arrive spreads the learners evenly over a time, and times each from when they were due.
+func arrive(b *testing.B, address string, count, steps int, over time.Duration) ([]*client, timings) {
+	learners, start := make([]*client, count), time.Now()
 	return learners, each(count, func(i int, own *timings) {
-		own.time(func() {
-			learners[i] = connect(b, address, "tables=1&scenario=tour")
-			learners[i].until("ready")
-			for range steps {
-				learners[i].expect(learners[i].step().last("checked")["matches"], "true")
-			}
-		})
+		due := start.Add(over * time.Duration(i) / time.Duration(count))
+		<-time.After(time.Until(due))
+		learners[i] = connect(b, address, "tables=1&scenario=tour")
+		learners[i].skimUntil("ready")
+		for range steps {
+			learners[i].checkStep()
+		}
+		*own = timings{time.Since(due)}
 	})
 }
 
-// LOCKSTEP_BENCH_LEARNERS sets the size of the class. Memory includes Lockstep and the clients.
-// The tour's first two steps each start a backend, which costs several times what a later step does.
+// All take their first two steps in the same two seconds. Memory and processor time include Lockstep and the clients.
+// LOCKSTEP_BENCH_LEARNERS sets another size.
 func BenchmarkClass(b *testing.B) {
-	b.Run("start on arrival", func(b *testing.B) { benchClass(b, 2) })
-	b.Run("start together", func(b *testing.B) { benchClass(b, 0) })
+	for _, size := range strings.Fields(cmp.Or(os.Getenv("LOCKSTEP_BENCH_LEARNERS"), "1 300 1000")) {
+		b.Run(size, func(b *testing.B) { benchClass(b, succeed(strconv.Atoi(size))) })
+	}
 }
 
-func benchClass(b *testing.B, stepsOnArrival int) {
-	size := succeed(strconv.Atoi(cmp.Or(os.Getenv("LOCKSTEP_BENCH_LEARNERS"), "300")))
+func benchClass(b *testing.B, size int) {
 	address, _ := benchServer(b, Limits{Sandboxes: size + 1})
 	for b.Loop() {
-		first, _ := arrive(b, address, 1, stepsOnArrival)
-		b.ReportMetric(stepEverySecond(first, stepsOnArrival).ms(100), "alone-max-ms")
-		first[0].conn.Close()
-
-		learners, arrivals := arrive(b, address, min(30, size), stepsOnArrival)
-		b.ReportMetric(arrivals.ms(100), "30-arrive-ms")
+		var learners []*client
 		for len(learners) < size {
-			more, _ := arrive(b, address, min(30, size-len(learners)), stepsOnArrival)
+			more, _ := arrive(b, address, min(30, size-len(learners)), 0, 0)
 			learners = append(learners, more...)
+			for _, c := range learners { // nobody reads meanwhile, so no ping is answered
+				succeed(0, c.conn.WriteMessage(websocket.PongMessage, nil))
+			}
 		}
-		steps := stepEverySecond(learners, stepsOnArrival)
-		b.ReportMetric(steps.ms(50), "median-ms")
-		b.ReportMetric(steps.ms(99), "p99-ms")
-		b.ReportMetric(megabytesOf(os.Getpid())/float64(size), "MB-each")
+		before := processorTime()
+		steps := stepEverySecond(learners)
+		spent := processorTime() - before
+		all := slices.Concat(steps...)
+		b.ReportMetric(slices.Concat(steps[:2]...).ms(99), "first-two-p99-ms")
+		b.ReportMetric(all.ms(50), "median-ms")
+		b.ReportMetric(all.ms(99), "p99-ms")
+		b.ReportMetric(spent.Seconds()*1000/float64(len(all)), "processor-ms/step")
+		b.ReportMetric(megabytes()/float64(size), "MB-each")
+		if os.Getenv("DEBUG") != "" {
+			fmt.Println(printedBy("sh", "/tmp/lead/mem.sh", strconv.Itoa(os.Getpid())))
+			for _, step := range steps {
+				fmt.Printf("%.0f/%.0f ", step.ms(50), step.ms(99))
+			}
+		}
 		for _, c := range learners {
 			c.conn.Close()
 		}
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// From when each was due to open the tour until they have taken two steps. The server is new, so it has no folder to use again.
+func BenchmarkArrival(b *testing.B) {
+	for _, class := range []struct {
+		size int
+		over time.Duration
+	}{{1, 0}, {30, time.Second}, {150, 5 * time.Second}} {
+		b.Run(strconv.Itoa(class.size), func(b *testing.B) {
+			address, _ := benchServer(b, Limits{})
+			for b.Loop() {
+				_, arrivals := arrive(b, address, class.size, 2, class.over)
+				b.ReportMetric(arrivals.ms(50), "median-ms")
+				b.ReportMetric(arrivals.ms(100), "max-ms")
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// A learner opens the tour, takes two steps and leaves.
+func BenchmarkSandboxLife(b *testing.B) {
+	const lives = 100
+	address, s := benchServer(b, Limits{})
+	for b.Loop() {
+		before := processorTime()
+		for range lives {
+			learners, _ := arrive(b, address, 1, 2, 0)
+			learners[0].conn.Close()
+		}
+		sandboxtest.Eventually(b, "every sandbox is given back", func() bool { return s.options.Pool.InUse() == 0 })
+		b.ReportMetric((processorTime()-before).Seconds()*1000/lives, "processor-ms")
 	}
 	b.ReportMetric(0, "ns/op")
 }

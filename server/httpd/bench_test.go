@@ -46,12 +46,12 @@ func benchServer(b *testing.B, limits Limits) (address string, s *Server) {
 }
 
 // skimUntil does not decode frames, which is the client's cost and not the server's.
-func (c *client) skimUntil(kind string) {
+func (c *client) skimUntil(kind string) []byte {
 	for prefix := []byte(`{"type":"` + kind + `"`); ; {
 		if _, text, err := c.conn.ReadMessage(); err != nil {
 			c.Fatal(err)
 		} else if bytes.HasPrefix(text, prefix) {
-			return
+			return text
 		}
 	}
 }

@@ -108,11 +108,13 @@ func (o *outbox) flush() error {
 	frames := o.frames
 	o.frames, o.unsent = nil, 0
 	o.mu.Unlock()
-	for _, frame := range frames {
-		_ = o.conn.SetWriteDeadline(time.Now().Add(writeDeadline)) // this only notes the time
-		if err := o.conn.WriteMessage(websocket.TextMessage, frame); err != nil {
-			return err
+	return o.conn.NetConn().(*batchingConn).batch(func() error {
+		for _, frame := range frames {
+			_ = o.conn.SetWriteDeadline(time.Now().Add(writeDeadline)) // this only notes the time
+			if err := o.conn.WriteMessage(websocket.TextMessage, frame); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"sync"
+	"time"
 
 	"lockstep/server/format/scenario"
 	"lockstep/server/httpd/admission"
@@ -14,6 +15,8 @@ import (
 	"lockstep/server/live"
 	"lockstep/server/protocol"
 )
+
+const prepareInterval = 500 * time.Millisecond
 
 // liveWork is live.Serve, a search or the import of a spec.
 type liveWork func(context.Context, live.Options, <-chan protocol.Op) error
@@ -65,6 +68,18 @@ func (s *Server) withSlot(kind monitor.Kind, work liveWork) func(context.Context
 		err = work(ctx, options, ops)
 		run.End(ctx, err)
 		return err
+	}
+}
+
+// prepareForRooms has a server started ahead for each learner in a room, as far as there are free places.
+func (s *Server) prepareForRooms(ctx context.Context) {
+	for tick := time.Tick(prepareInterval); ; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+		s.options.Pool.Expect(min(s.rooms.Expected(), s.gate.Slots-s.gate.State().Taken))
 	}
 }
 

@@ -193,6 +193,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		}
 	})
 	tasks.Go(func() { s.rooms.Run(life) })
+	tasks.Go(func() { s.prepareForRooms(life) })
 	tasks.Go(func() { failed <- web.Serve(listener) })
 	var err error
 	select {

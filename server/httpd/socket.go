@@ -50,7 +50,7 @@ func (s *Server) openSocket(w http.ResponseWriter, r *http.Request, handle socke
 		return
 	}
 	// The upgrader has answered when it fails.
-	conn, err := (&websocket.Upgrader{CheckOrigin: s.mayOpenSocket}).Upgrade(w, r, nil)
+	conn, err := (&websocket.Upgrader{CheckOrigin: s.mayOpenSocket}).Upgrade(batchingWriter{w}, r, nil)
 	if err != nil {
 		return
 	}

@@ -22,11 +22,12 @@ var (
 )
 
 // attach gives the run a password, unless it has one.
-func (s *server) attach(op protocol.Op) error {
+func (s *server) attach(ctx context.Context, op protocol.Op) error {
 	if s.options.Proxy == nil {
 		return errCannotAttach
 	}
 	if s.clients == nil {
+		s.Stage().DismissAhead(ctx) // the clients may need their places
 		login, err := s.options.Proxy.NewLogin(s.Stage())
 		if err != nil {
 			return protocol.Refused{Message: fmt.Sprintf("the port for clients cannot be opened (%v); the operator can set --attach-addr", err)}

@@ -160,7 +160,13 @@ func (s *server) start(ctx context.Context, source *scenario.Scenario, worker *s
 	s.stop()
 	s.visit, s.options.Scenario, s.options.Worker = next, source, worker
 	s.moveClients()
-	return s.Stage().PublishTables(ctx)
+	if err := s.Stage().PublishTables(ctx); err != nil {
+		return err
+	}
+	if s.clients == nil {
+		s.ConnectAhead(ctx)
+	}
+	return nil
 }
 
 var errOvertaken = protocol.Refused{Message: "the run was started again first"}
@@ -290,7 +296,7 @@ func (s *server) do(ctx context.Context, op protocol.Op) error {
 	case "markdown":
 		return s.copy(ctx, op)
 	case "attach":
-		return s.attach(op)
+		return s.attach(ctx, op)
 	case "hold", "pass", "release":
 		return s.control(op)
 	}

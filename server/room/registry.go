@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -89,6 +91,23 @@ func (g *Registry) Count() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return len(g.rooms)
+}
+
+// Expected counts the learners who are online and have no sandbox. One op of a trainer's can have each of them want one.
+func (g *Registry) Expected() (count int) {
+	g.mu.Lock()
+	rooms := slices.Collect(maps.Values(g.rooms))
+	g.mu.Unlock()
+	for _, r := range rooms {
+		r.mu.Lock()
+		for m := range r.online() {
+			if m != nil && (r.shared[m.Run] == nil || r.shared[m.Run].live == nil) {
+				count++
+			}
+		}
+		r.mu.Unlock()
+	}
+	return count
 }
 
 func (g *Registry) pathOf(code string) string { return filepath.Join(g.Folder, code+".json") }

@@ -5,7 +5,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"lockstep/server/engine/psql"
@@ -214,9 +213,7 @@ func (r *Run) Lane(session string) *psql.Lane {
 				r.OnSQL(session, sql)
 			}
 		})
-		if slices.Contains(r.Scenario.Limited, session) {
-			lane.Role = scenario.WorkerRole
-		}
+		lane.Role = r.roleOf(session)
 		r.lanes = append(r.lanes, lane)
 	}
 	return r.find(session)

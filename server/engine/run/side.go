@@ -27,19 +27,12 @@ func (c *sideConnection) close() {
 	c.conn = nil
 }
 
-const quitDeadline = 30 * time.Second
-
 // quit returns once the backend has gone.
 func (c *sideConnection) quit(ctx context.Context) {
 	if c.conn != nil {
-		c.conn.Quit()
-		select {
-		case <-c.conn.Done():
-		case <-time.After(quitDeadline):
-		case <-ctx.Done():
-		}
-		c.close()
+		c.conn.Leave(ctx)
 	}
+	c.conn = nil
 }
 
 // Query sends SQL outside the sessions and returns its last result. An error of PostgreSQL's is a *wire.Error.

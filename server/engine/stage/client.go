@@ -15,7 +15,7 @@ import (
 
 // Dial opens a backend for a client. Nothing is heard of it until a session adopts it. Any goroutine may call it.
 func (s *Stage) Dial(ctx context.Context, settings map[string]string, peer wire.Peer) (*wire.Conn, map[string]string, error) {
-	config, err := s.configFor(s.box, sandbox.Database, "", s.options.Pooler != nil)
+	config, err := s.configFor(s.box, sandbox.Database, Caller{}, s.options.Pooler != nil)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,19 +14,26 @@ import (
 	"lockstep/server/protocol"
 )
 
+// Caller is who opens a connection. An empty Role is the learner's.
+type Caller struct{ Application, Role string }
+
 // Connect opens a connection as the learner. The error is a *wire.Error if PostgreSQL turned it down.
 func (s *Session) Connect(ctx context.Context, database, application string) error {
 	options := s.stage.options
 	isDirect := s.Name == options.Direct
 	s.isOnStandby = slices.Contains(options.Standby, s.Name) || isDirect && s.stage.Replication() == protocol.Promoted
 	isPooled := options.Pooler != nil && !s.isOnStandby && !isDirect
-	config, err := s.stage.configFor(s.box(), database, application, isPooled)
+	caller := Caller{application, s.Role}
+	config, err := s.stage.configFor(s.box(), database, caller, isPooled)
 	if err != nil {
 		return err
 	}
-	config.User = cmp.Or(s.Role, config.User)
 	s.hasDialed = true
-	if s.conn, err = wire.Dial(ctx, config, s.stage.inbox, options.IsVerbatim); err != nil {
+	s.conn = s.stage.takeAhead(ctx, caller, database)
+	if s.conn == nil {
+		s.conn, err = wire.Dial(ctx, config, s.stage.inbox, options.IsVerbatim)
+	}
+	if err != nil {
 		return err
 	}
 	if isPooled {
@@ -43,16 +50,18 @@ func (s *Session) noteLogin(database string) {
 	}
 }
 
-func (s *Stage) configFor(box *sandbox.Sandbox, database, application string, isPooled bool) (*pgconn.Config, error) {
-	config, err := box.SessionConfig(database, application)
-	switch {
-	case err != nil:
-	case isPooled:
+func (s *Stage) configFor(box *sandbox.Sandbox, database string, caller Caller, isPooled bool) (*pgconn.Config, error) {
+	config, err := box.SessionConfig(database, caller.Application)
+	if err != nil {
+		return nil, err
+	}
+	config.User = cmp.Or(caller.Role, config.User)
+	if isPooled {
 		config.Port = pooler.Port
-	default:
+	} else {
 		maps.Copy(config.RuntimeParams, s.settings())
 	}
-	return config, err
+	return config, nil
 }
 
 // settings are those that each session's backend starts with.

@@ -34,7 +34,7 @@ func (s *Stage) publish(ctx context.Context, view sight) error {
 		return unlessRefused(err)
 	}
 	emitChange(s, &s.published.locks, locks)
-	return s.PublishTables(ctx)
+	return s.publishTables(ctx, &view)
 }
 
 // describeLocks has the locks of each server in words, and the rows of the primary's pg_locks.
@@ -54,11 +54,17 @@ func (s *Stage) describeLocks(ctx context.Context, view *sight) (all protocol.Lo
 }
 
 // PublishTables reports the committed rows if they have changed, unless a statement runs.
-func (s *Stage) PublishTables(ctx context.Context) error {
+func (s *Stage) PublishTables(ctx context.Context) error { return s.publishTables(ctx, &sight{}) }
+
+func (s *Stage) publishTables(ctx context.Context, view *sight) error {
 	if !s.options.WatchTables || s.pace != Idle {
 		return nil
 	}
-	tables, err := s.ReadTables(ctx, observe.Shown)
+	locks, err := view.locksOf(ctx, s.newest())
+	if err != nil {
+		return unlessRefused(err)
+	}
+	tables, err := s.newest().ReadShownTables(ctx, locks)
 	if err == nil {
 		emitChange(s, &s.published.tables, protocol.Tables{Tables: tables})
 	}

@@ -32,7 +32,11 @@ func (s *Stage) Receive(ctx context.Context) (bool, error) {
 
 // take passes over the messages of a client that is no session.
 func (s *Stage) take() []wire.Delivery {
-	return slices.DeleteFunc(s.inbox.Take(), func(delivery wire.Delivery) bool { return s.senderOf(delivery) == nil })
+	deliveries := s.inbox.Take()
+	for _, delivery := range deliveries {
+		s.forgetAhead(delivery.From)
+	}
+	return slices.DeleteFunc(deliveries, func(delivery wire.Delivery) bool { return s.senderOf(delivery) == nil })
 }
 
 func (s *Stage) senderOf(delivery wire.Delivery) *Session {

@@ -75,12 +75,17 @@ func (s *Stage) HoldsLocks(ctx context.Context, pids []uint32) (bool, error) {
 	return false, nil
 }
 
+// newest watches the server that has the last word on what is committed.
+func (s *Stage) newest() *observe.Observer {
+	if s.Replication() == protocol.Promoted {
+		return s.standby
+	}
+	return s.Observer
+}
+
 // ReadTables asks the standby once it is promoted.
 func (s *Stage) ReadTables(ctx context.Context, extent observe.Extent) ([]protocol.Table, error) {
-	if s.Replication() == protocol.Promoted {
-		return s.standby.ReadTables(ctx, extent)
-	}
-	return s.Observer.ReadTables(ctx, extent)
+	return s.newest().ReadTables(ctx, extent)
 }
 
 // Replication is empty if there is no standby.

@@ -93,6 +93,9 @@ func (s *Session) Query(ctx context.Context, sql string, parameters []string) er
 		s.request, s.shown, shown.kind, shown.sql = shown, nil, query, sql
 		return nil
 	}
+	if len(s.stage.ahead) > 0 && SeesLogins(script.WordsOf(sql)) {
+		s.stage.DismissAhead(ctx)
+	}
 	s.begin(query).sql = sql
 	s.queries++
 	s.stage.PIDSources.Learn(sql)

@@ -58,6 +58,8 @@ type Stage struct {
 	box      *sandbox.Sandbox
 	inbox    *wire.Inbox
 	sessions []*Session
+	// ahead are the connections that were opened for sessions which have not needed them yet.
+	ahead []earlyConn
 	// names keeps the process ids of closed connections too.
 	names map[uint32]string
 	// standby watches the sandbox's standby, if it has one.
@@ -97,7 +99,7 @@ const (
 // ErrServerStopped means that the sandbox is gone, and the stage with it.
 var ErrServerStopped = errors.New("the PostgreSQL server stopped")
 
-// New sets a stage on box. The caller closes the stage, and then box.
+// New sets a stage on box, which is as new. The caller closes the stage, and then box.
 func New(ctx context.Context, box *sandbox.Sandbox, options Options) (s *Stage, err error) {
 	s = &Stage{options: options, box: box, inbox: wire.NewInbox(), names: map[uint32]string{}, pace: Idle}
 	s.servers = map[uint32]int{}
@@ -105,6 +107,9 @@ func New(ctx context.Context, box *sandbox.Sandbox, options Options) (s *Stage, 
 		if err := prepare(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if !box.IsBorrowed {
+		s.NoteNoTables()
 	}
 	s.poll.timer = time.AfterFunc(time.Hour, s.inbox.Wake)
 	s.poll.timer.Stop()
@@ -119,6 +124,9 @@ func (s *Stage) Close() {
 		if session.conn != nil {
 			session.conn.Close()
 		}
+	}
+	for _, early := range s.ahead {
+		early.Close()
 	}
 	s.stopPooler()
 }

@@ -13,15 +13,15 @@ import (
 const maxLockRows = 500
 
 // pg_lock_status is what the view pg_locks reads. Asking it takes no lock that a session could see.
-// What gates lock is left out, as in gates.sql.
+// What gates lock is left out, as in gates.sql. Our own transaction's lock makes sure of a row for the snapshot.
 var locksSQL = `
 SELECT locktype, database, relation, page, tuple, virtualxid, transactionid::text, classid, objid, objsubid,
-       coalesce(pid, 0), mode, granted
-FROM pg_lock_status() WHERE pid IS DISTINCT FROM pg_backend_pid()
+       coalesce(pid, 0), mode, granted, pid IS NOT DISTINCT FROM pg_backend_pid(), (SELECT pg_current_snapshot()::text)
+FROM pg_lock_status() WHERE (pid IS DISTINCT FROM pg_backend_pid() OR locktype = 'virtualxid')
   AND (locktype, classid, objsubid) IS DISTINCT FROM ('advisory', ` + strconv.Itoa(sandbox.GateClass) + `::oid, 2::smallint)
   AND ($1 AND relation IN ('pg_trigger'::regclass, 'pg_trigger_tgrelid_tgname_index'::regclass)) IS NOT TRUE
 ORDER BY granted, waitstart, pid, locktype, relation, page, tuple, classid, objid, objsubid, mode
-LIMIT 501`
+LIMIT 502`
 
 // lockRow is a row of pg_locks. pid is 0 for a prepared transaction.
 type lockRow struct {
@@ -33,13 +33,15 @@ type lockRow struct {
 	objectSubID               *int32
 	pid                       uint32
 	mode                      string
-	granted                   bool
+	granted, isOwn            bool
 }
 
 // LockTable has the waiters first, in the order in which they began to wait.
 type LockTable struct {
 	rows      []lockRow
 	truncated bool
+	// snapshot changes whenever a transaction that has written ends.
+	snapshot string
 	// named is true once the observer's relations are up to date for these rows.
 	named bool
 }
@@ -51,13 +53,16 @@ type relation struct {
 
 // ReadLocks reads pg_locks.
 func (o *Observer) ReadLocks(ctx context.Context) (*LockTable, error) {
+	table := &LockTable{}
 	result, _ := o.conn.Query(ctx, locksSQL, o.box.HasGates)
 	rows, err := pgx.CollectRows(result, func(row pgx.CollectableRow) (r lockRow, err error) {
 		err = row.Scan(&r.lockType, &r.database, &r.relation, &r.page, &r.tuple, &r.virtualXID, &r.transactionID,
-			&r.classID, &r.objectID, &r.objectSubID, &r.pid, &r.mode, &r.granted)
+			&r.classID, &r.objectID, &r.objectSubID, &r.pid, &r.mode, &r.granted, &r.isOwn, &table.snapshot)
 		return r, err
 	})
-	return &LockTable{rows: rows[:min(len(rows), maxLockRows)], truncated: len(rows) > maxLockRows}, err
+	rows = slices.DeleteFunc(rows, func(r lockRow) bool { return r.isOwn })
+	table.rows, table.truncated = rows[:min(len(rows), maxLockRows)], len(rows) > maxLockRows
+	return table, err
 }
 
 func (t *LockTable) find(matches func(lockRow) bool) *lockRow {

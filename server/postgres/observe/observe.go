@@ -33,6 +33,9 @@ type Observer struct {
 	relations  map[uint32]relation
 	databases  map[uint32]string
 	lastTables []protocol.Table
+	shown      shownTables
+	// firstSnapshot is from when the observer was new.
+	firstSnapshot string
 	// gateKeys has the key that we hold for each backend whose gates are closed.
 	gateKeys map[uint32]int32
 }
@@ -42,10 +45,12 @@ func New(ctx context.Context, box *sandbox.Sandbox, nameOf func(uint32) string) 
 	o := &Observer{box: box, conn: box.Observer, nameOf: nameOf, relations: map[uint32]relation{}, databases: map[uint32]string{}}
 	o.gateKeys, o.ServerOf = map[uint32]int32{}, func(uint32) int { return 0 }
 	// A query that has run once still works when the lock table is full.
-	if _, err := o.ReadLocks(ctx); err != nil {
+	locks, err := o.ReadLocks(ctx)
+	if err != nil {
 		return nil, err
 	}
-	_, err := o.ask(ctx, []uint32{0})
+	o.firstSnapshot = locks.snapshot
+	_, err = o.ask(ctx, []uint32{0})
 	return o, err
 }
 

@@ -87,6 +87,30 @@ func (o *Observer) ReadTables(ctx context.Context, extent Extent) ([]protocol.Ta
 	return tables, err
 }
 
+// shownTables hold for as long as the snapshot is the same.
+type shownTables struct {
+	tables   []protocol.Table
+	snapshot string
+}
+
+// NoteNoTables says that there were none when the observer was new.
+func (o *Observer) NoteNoTables() { o.shown = shownTables{[]protocol.Table{}, o.firstSnapshot} }
+
+// ReadShownTables is ReadTables for what fits beside the lanes, and follows a reading of the locks.
+// Most steps commit nothing, and then it asks nothing.
+func (o *Observer) ReadShownTables(ctx context.Context, locks *LockTable) ([]protocol.Table, error) {
+	barsReaders := func(r lockRow) bool { return r.lockType == "relation" && r.mode == "AccessExclusiveLock" }
+	if locks.snapshot == o.shown.snapshot && !locks.truncated && locks.find(barsReaders) == nil {
+		return o.shown.tables, nil
+	}
+	o.shown = shownTables{}
+	tables, err := o.ReadTables(ctx, Shown)
+	if err == nil && !slices.ContainsFunc(tables, func(table protocol.Table) bool { return table.Stale != "" }) {
+		o.shown = shownTables{tables, locks.snapshot}
+	}
+	return tables, err
+}
+
 var errTableTooLarge = errors.New("large")
 
 func (o *Observer) readTable(ctx context.Context, name tableName, extent Extent) (protocol.Table, error) {

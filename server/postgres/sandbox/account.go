@@ -52,6 +52,13 @@ func (a account) give(path string) error {
 	return os.Lchown(path, int(a.credential.Uid), int(a.credential.Gid))
 }
 
+func (a account) giveIn(folder *os.Root, name string) error {
+	if !a.isBorrowed() {
+		return nil
+	}
+	return folder.Lchown(name, int(a.credential.Uid), int(a.credential.Gid))
+}
+
 // canEnter reports whether the account can reach what is inside folder.
 func (a account) canEnter(folder string) bool {
 	for ; a.isBorrowed() && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {

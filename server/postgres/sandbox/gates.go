@@ -13,7 +13,7 @@ var gatesSQL string
 // GateClass is the first half of the advisory keys in gates.sql.
 const GateClass = 1819239275
 
-func (p *Pool) templateOf(ctx context.Context, hasGates bool) (template, error) {
+func (p *Pool) templateOf(ctx context.Context, hasGates bool) (*template, error) {
 	if !hasGates {
 		return p.template, nil
 	}

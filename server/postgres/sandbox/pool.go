@@ -58,9 +58,9 @@ func ForVisitor(err error) string {
 type Pool struct {
 	Installation
 	user     account
-	template template
+	template *template
 	// gated is the template with gates, once it has been needed. makingGated guards it.
-	gated       template
+	gated       *template
 	makingGated sync.Mutex
 	lender      *lender
 	isSuperuser bool
@@ -71,7 +71,7 @@ type Pool struct {
 
 	life   context.Context
 	end    context.CancelFunc
-	spares chan spare
+	spares spares
 	// isFailing is true if the last start failed. retrying is held by whoever finds out whether the next does.
 	isFailing atomic.Bool
 	retrying  sync.Mutex
@@ -94,8 +94,9 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	p := &Pool{spares: make(chan spare), isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
-	p.pristine, p.shortage = map[bool]string{}, newShortage(p.closeShelved)
+	p := &Pool{isSuperuser: options.Superuser, limits: options.Limits, profile: profileFor(options)}
+	p.spares.always, p.spares.changed = options.Spares, make(chan struct{}, 1)
+	p.pristine, p.shortage = map[bool]string{}, newShortage(func() bool { return p.closeShelved() || p.closeSpare() })
 	p.measures = rate.NewLimiter(measuresPerSecond, measuresPerSecond)
 	if options.KeepsUsed && options.URL == "" && !options.Superuser {
 		p.room = 4 * runtime.GOMAXPROCS(0)
@@ -110,8 +111,8 @@ func NewPool(ctx context.Context, options Options) (*Pool, error) {
 		return nil, err
 	}
 	p.life, p.end = context.WithCancel(context.Background())
-	for range options.Spares {
-		p.open.Go(p.keepSpare)
+	if options.Spares > 0 {
+		p.open.Go(p.keepSpares)
 	}
 	return p, nil
 }
@@ -165,17 +166,17 @@ func (p *Pool) noteLeftover(err error) {
 }
 
 // Take returns a server that nobody has used, a spare if one is ready. The caller closes it.
-func (p *Pool) Take(ctx context.Context) (*Sandbox, error) { return p.take(ctx, p.spares, Needs{}) }
+func (p *Pool) Take(ctx context.Context) (*Sandbox, error) { return p.take(ctx, true, Needs{}) }
 
 // TakeNew is Take for work that nobody is waiting for: it leaves the spares to others.
-func (p *Pool) TakeNew(ctx context.Context) (*Sandbox, error) { return p.take(ctx, nil, Needs{}) }
+func (p *Pool) TakeNew(ctx context.Context) (*Sandbox, error) { return p.take(ctx, false, Needs{}) }
 
 // TakeWith is TakeNew for a server with gates or a standby. The template with gates is made on first use.
 func (p *Pool) TakeWith(ctx context.Context, needs Needs) (*Sandbox, error) {
-	return p.take(ctx, nil, needs)
+	return p.take(ctx, false, needs)
 }
 
-func (p *Pool) take(ctx context.Context, spares <-chan spare, needs Needs) (*Sandbox, error) {
+func (p *Pool) take(ctx context.Context, mayBeSpare bool, needs Needs) (*Sandbox, error) {
 	p.mu.Lock()
 	if p.life.Err() != nil {
 		p.mu.Unlock()
@@ -185,7 +186,9 @@ func (p *Pool) take(ctx context.Context, spares <-chan spare, needs Needs) (*San
 	p.mu.Unlock()
 	var s *Sandbox
 	err := p.shortage.outlast(ctx, func() (err error) {
-		s = p.takeSpare(spares)
+		if mayBeSpare {
+			s = p.takeSpare()
+		}
 		if s == nil {
 			s, err = p.start(ctx, needs)
 		}

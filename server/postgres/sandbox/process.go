@@ -33,6 +33,9 @@ func (s *Sandbox) launch(ctx context.Context, log *serverLog, signal syscall.Sig
 	s.processes.Go(func() {
 		defer close(p.exited)
 		exit = runTethered(p.cmd, signal)
+		if state := p.cmd.ProcessState; state == nil || !state.Success() {
+			s.mayHaveStrays.Store(true)
+		}
 		select {
 		case <-ready:
 			if !p.isDismissed.Load() {
@@ -84,6 +87,15 @@ func (s *Sandbox) WriteFile(name, content string) error {
 	return os.Rename(path+".new", path)
 }
 
+func (s *Sandbox) writeFiles(files map[string]string) error {
+	for name, content := range files {
+		if err := s.WriteFile(name, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // StartPgBouncer runs one with this file of the folder, until stop is called or the sandbox closes.
 func (s *Sandbox) StartPgBouncer(ctx context.Context, configuration string) (stop func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, startDeadline)
@@ -105,7 +117,7 @@ func (s *Sandbox) Restart(ctx context.Context) error {
 	s.server.dismiss(syscall.SIGINT)
 	s.uses = maxUses
 	// Another server may take its segment meanwhile.
-	if err := s.shortage.outlast(ctx, func() error { return s.startServer(ctx, Database) }); err != nil {
+	if err := s.shortage.outlast(ctx, func() error { return s.startServer(ctx, Database, nil) }); err != nil {
 		s.markStopped()
 		return err
 	}

@@ -3,14 +3,12 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,6 +49,8 @@ type Sandbox struct {
 	server      *process
 	stopped     chan struct{}
 	markStopped func()
+	// mayHaveStrays is true once a process has ended otherwise than in order, so that a child of it may still write.
+	mayHaveStrays atomic.Bool
 	// uses counts the work that Renew has given it to.
 	uses int
 	// jumps are those of its clock.
@@ -96,7 +96,7 @@ func (p *Pool) startPrivate(ctx context.Context, needs Needs) (*Sandbox, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err = s.startServer(ctx, p.profile.database); err == nil && needs.Standby {
+	if err = s.startServer(ctx, p.profile.database, files.Caches); err == nil && needs.Standby {
 		err = p.startStandby(ctx, s, files)
 	}
 	if err != nil {
@@ -107,14 +107,10 @@ func (p *Pool) startPrivate(ctx context.Context, needs Needs) (*Sandbox, error) 
 }
 
 // newSandbox writes its folder, with these settings after the usual ones.
-func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sandbox, error) {
-	workspace, err := p.folder()
+func (p *Pool) newSandbox(files *template, settings string, hasGates bool) (*Sandbox, error) {
+	folder, err := p.newFolder(files)
 	if err != nil {
-		return nil, err
-	}
-	folder := filepath.Join(workspace, strconv.FormatInt(p.serial.Add(1), 10))
-	if err := slices.Concat(files, configuration(p.Installation, folder, p.profile.settings+settings)).write(folder, p.user); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot write a data folder: %w", err), os.RemoveAll(folder))
+		return nil, fmt.Errorf("cannot write a data folder: %w", err)
 	}
 	life, stop := context.WithCancel(p.life)
 	stopped := make(chan struct{})
@@ -131,13 +127,24 @@ func (p *Pool) newSandbox(files template, settings string, hasGates bool) (*Sand
 		}
 		s.processes.Wait()
 		freeSegment(folder)
-		_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
+		if s.mayHaveStrays.Load() || !p.keepFolder(files, folder) {
+			_ = os.RemoveAll(folder) // Pool.Close tries again, and reports
+		}
+	}
+	if err := s.writeFiles(configuration(p.Installation, folder, p.profile.settings+settings)); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot write a data folder: %w", err)
 	}
 	return s, nil
 }
 
-func (s *Sandbox) startServer(ctx context.Context, database string) (err error) {
-	if s.server, err = s.launch(ctx, s.log, syscall.SIGQUIT, filepath.Join(s.Bin, "postgres"), "-D", s.folder); err == nil {
+// startServer is given the template's caches if the catalogs are still the template's.
+func (s *Sandbox) startServer(ctx context.Context, database string, caches map[string]string) (err error) {
+	s.server, err = s.launch(ctx, s.log, syscall.SIGQUIT, filepath.Join(s.Bin, "postgres"), "-D", s.folder)
+	if err == nil {
+		err = s.writeFiles(caches)
+	}
+	if err == nil {
 		err = s.connectObserver(ctx, database)
 	}
 	if err != nil {

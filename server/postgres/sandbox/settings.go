@@ -24,6 +24,7 @@ dynamic_shared_memory_type = mmap
 temp_file_limit = 64MB
 fsync = off
 full_page_writes = off
+wal_init_zero = off
 wal_level = minimal
 max_wal_senders = 0
 min_wal_size = 2MB
@@ -53,14 +54,10 @@ default_text_search_config = 'pg_catalog.english'
 const accessRules = "local all " + LearnerRole + "," + observerRole + "," + WorkerRole + " trust\n" +
 	"local replication " + observerRole + " trust\n"
 
-func configuration(install Installation, folder, settings string) template {
+func configuration(install Installation, folder, settings string) map[string]string {
 	settings += `unix_socket_directories = '"` + strings.NewReplacer(`'`, `''`, `"`, `""`, `\`, `\\`).Replace(folder) + "\"'\n"
 	if install.Major >= 18 {
 		settings += "io_method = sync\n"
 	}
-	return template{
-		{Path: "postgresql.conf", Content: []byte(settings)},
-		{Path: "pg_hba.conf", Content: []byte(accessRules)},
-		{Path: "pg_ident.conf"},
-	}
+	return map[string]string{"postgresql.conf": settings, "pg_hba.conf": accessRules, "pg_ident.conf": ""}
 }

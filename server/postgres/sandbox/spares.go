@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"sync"
 )
 
 // spare is a server that was started ahead, and the number of files that it had then.
@@ -13,31 +15,111 @@ type spare struct {
 	files int
 }
 
-// keepSpare holds one started server until somebody takes it, then starts the next.
-func (p *Pool) keepSpare() {
-	for p.life.Err() == nil {
-		var next spare
-		// Take will meet the same fault and report it. An empty spare tells us when it is worth another try.
-		if box, err := p.start(p.life, Needs{}); err == nil {
-			next = spare{box, countFiles(box.folder)}
-		}
-		select {
-		case p.spares <- next:
-		case <-p.life.Done():
-			if next.Sandbox != nil {
-				next.Close()
-			}
-		}
+// spares are safe for concurrent use.
+type spares struct {
+	// always is how many are kept when nobody is expected.
+	always  int
+	changed chan struct{}
+
+	mu       sync.Mutex
+	ready    []spare
+	expected int
+}
+
+func (s *spares) wake() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
 	}
 }
 
-// takeSpare is nil unless one is ready and whole. A cleaner of temporary folders may have been at it.
-func (p *Pool) takeSpare(spares <-chan spare) *Sandbox {
-	var taken spare
-	select {
-	case taken = <-spares:
-	default:
+func (s *spares) add(box *Sandbox) {
+	next := spare{box, countFiles(box.folder)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ready = append(s.ready, next)
+}
+
+// pop gives the oldest, or an empty one. One fewer is expected from then on, if isForTaker.
+func (s *spares) pop(isForTaker bool) (oldest spare) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isForTaker {
+		s.expected = max(0, s.expected-1)
 	}
+	if len(s.ready) > 0 {
+		oldest = s.ready[0]
+		s.ready = slices.Delete(s.ready, 0, 1)
+	}
+	return oldest
+}
+
+// lack is negative if there are too many.
+func (s *spares) lack() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.always + s.expected - len(s.ready)
+}
+
+// Expect has a pool that keeps spares keep this many more, for takers who may all come at once.
+func (p *Pool) Expect(takers int) {
+	p.spares.mu.Lock()
+	defer p.spares.mu.Unlock()
+	if takers != p.spares.expected {
+		p.spares.expected = takers
+		p.spares.wake()
+	}
+}
+
+// Spares counts the servers that are started and wait for a taker.
+func (p *Pool) Spares() int {
+	p.spares.mu.Lock()
+	defer p.spares.mu.Unlock()
+	return len(p.spares.ready)
+}
+
+// keepSpares starts one server at a time, which leaves the other cores to the runs.
+func (p *Pool) keepSpares() {
+	for p.life.Err() == nil {
+		if p.adjustSpares() {
+			continue
+		}
+		select {
+		case <-p.spares.changed:
+		case <-p.life.Done():
+		}
+	}
+	for p.closeSpare() {
+	}
+}
+
+// adjustSpares starts or closes one, and is false if it did neither.
+func (p *Pool) adjustSpares() bool {
+	lack := p.spares.lack()
+	if lack <= 0 {
+		return lack < 0 && p.closeSpare()
+	}
+	box, err := p.start(p.life, Needs{})
+	if err != nil {
+		return false // the next taker will meet the same fault and report it, and then it is worth another try
+	}
+	p.spares.add(box)
+	return true
+}
+
+// closeSpare is false if there is none.
+func (p *Pool) closeSpare() bool {
+	oldest := p.spares.pop(false)
+	if oldest.Sandbox != nil {
+		oldest.Close()
+	}
+	return oldest.Sandbox != nil
+}
+
+// takeSpare is nil unless one is ready and whole. A cleaner of temporary folders may have been at it.
+func (p *Pool) takeSpare() *Sandbox {
+	taken := p.spares.pop(true)
+	p.spares.wake()
 	if taken.Sandbox == nil {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -54,15 +53,17 @@ type Standby struct {
 }
 
 // startStandby follows the start of the primary.
-func (p *Pool) startStandby(ctx context.Context, primary *Sandbox, files template) error {
-	files = slices.Concat(files, template{{Path: "standby.signal"}, {Path: sourceFile, Content: []byte(sourceOf(primary))}})
+func (p *Pool) startStandby(ctx context.Context, primary *Sandbox, files *template) error {
 	box, err := p.newSandbox(files, standbySettings, primary.HasGates)
 	if err != nil {
 		return err
 	}
 	box.stopped, box.markStopped = primary.stopped, primary.markStopped
 	primary.Standby = &Standby{Sandbox: box, State: protocol.Streaming, primary: primary}
-	if err := box.startServer(ctx, Database); err != nil {
+	if err := box.writeFiles(map[string]string{"standby.signal": "", sourceFile: sourceOf(primary)}); err != nil {
+		return err
+	}
+	if err := box.startServer(ctx, Database, files.Caches); err != nil {
 		return err
 	}
 	return primary.Standby.awaitConnections(ctx)

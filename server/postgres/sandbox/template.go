@@ -54,27 +54,40 @@ VACUUM FREEZE
 	}
 }
 
-// template is a fresh data folder, held in memory. Parents come before their contents.
-type template []templateEntry
+// lastSQL uses up the segments of the WAL that lie ready, so that one nearly empty one is left.
+// It changes no catalog, so its session leaves the relation caches written.
+const lastSQL = "SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal() FROM pg_ls_waldir()\n"
 
-type templateEntry struct {
-	Path     string
-	IsFolder bool
-	Content  []byte
+// relationCache is where a backend finds the shape of the catalogs. A server removes it as it starts,
+// and working it out again is most of what its first connection costs.
+const relationCache = "pg_internal.init"
+
+// template is a fresh data folder, held in memory.
+type template struct {
+	Files tree
+	// Caches are the relation caches, by path. They hold until a catalog changes.
+	Caches map[string]string
+
+	free chan freeFolder
+}
+
+func newTemplate() *template {
+	return &template{Caches: map[string]string{}, free: make(chan freeFolder, maxFreeFolders)}
 }
 
 // loadTemplate reads the template for this build of PostgreSQL from the cache, or makes it.
 // The cache is one file that appears whole, so runs that start together need no lock.
-func loadTemplate(ctx context.Context, install Installation, user account, scratch string, steps []bootstrapStep) (template, error) {
+func loadTemplate(ctx context.Context, install Installation, user account, scratch string, steps []bootstrapStep) (*template, error) {
+	steps = append(steps, bootstrapStep{database: steps[len(steps)-1].database, sql: lastSQL})
 	program, err := os.Stat(filepath.Join(install.Bin, "postgres"))
 	if err != nil {
 		return nil, err
 	}
 	key := sha256.Sum256(fmt.Append(nil, install.Bin, program.Size(), program.ModTime().UnixNano(), initdbArgs, singleUserArgs, steps))
 	cached := filepath.Join(cacheFolder(), fmt.Sprintf("template-%s-%x", install.Version, key[:8]))
-	var t template
+	t := newTemplate()
 	if file, err := os.Open(cached); err == nil {
-		if errors.Join(gob.NewDecoder(file).Decode(&t), file.Close()) == nil {
+		if errors.Join(gob.NewDecoder(file).Decode(t), file.Close()) == nil {
 			return t, nil
 		}
 	}
@@ -92,7 +105,7 @@ func loadTemplate(ctx context.Context, install Installation, user account, scrat
 	return t, nil
 }
 
-func makeTemplate(ctx context.Context, install Installation, user account, folder string, steps []bootstrapStep) (template, error) {
+func makeTemplate(ctx context.Context, install Installation, user account, folder string, steps []bootstrapStep) (*template, error) {
 	if err := errors.Join(os.Mkdir(folder, 0o700), user.give(folder)); err != nil {
 		return nil, err
 	}
@@ -129,38 +142,20 @@ func makeTemplate(ctx context.Context, install Installation, user account, folde
 	return readTemplate(os.DirFS(folder))
 }
 
-func readTemplate(files fs.FS) (template, error) {
-	var t template
-	err := fs.WalkDir(files, ".", func(path string, item fs.DirEntry, err error) error {
-		if err != nil || strings.HasSuffix(path, ".conf") {
-			return err
-		}
-		entry := templateEntry{Path: path, IsFolder: item.IsDir()}
-		if !entry.IsFolder {
-			entry.Content, err = fs.ReadFile(files, path)
-		}
-		t = append(t, entry)
-		return err
-	})
-	return t, err
-}
-
-// write makes a data folder. The folder changes hands last, so nobody else can alter it while we fill it.
-func (t template) write(folder string, user account) error {
-	for _, entry := range t {
-		path := filepath.Join(folder, entry.Path)
-		var err error
-		if entry.IsFolder {
-			err = os.Mkdir(path, 0o700)
-		} else {
-			err = os.WriteFile(path, entry.Content, 0o600)
-		}
-		if err == nil && entry.Path != "." {
-			err = user.give(path)
-		}
-		if err != nil {
-			return err
+func readTemplate(files fs.FS) (t *template, err error) {
+	t = newTemplate()
+	if t.Files, err = readTree(files, "."); err != nil {
+		return nil, err
+	}
+	for _, pattern := range []string{"global/" + relationCache, "base/*/" + relationCache} {
+		paths, _ := fs.Glob(files, pattern) // the patterns are well formed
+		for _, path := range paths {
+			content, err := fs.ReadFile(files, path)
+			if err != nil {
+				return nil, err
+			}
+			t.Caches[path] = string(content)
 		}
 	}
-	return user.give(folder)
+	return t, nil
 }

@@ -15,7 +15,10 @@ import (
 	"lockstep/server/protocol"
 )
 
-const connectDeadline = 20 * time.Second
+const (
+	connectDeadline = 20 * time.Second
+	quitDeadline    = 30 * time.Second
+)
 
 // Conn is one backend. Its owner writes, and a goroutine of its own reads. So a FATAL or a NOTIFY
 // is seen when it comes, and COPY cannot hang it.
@@ -193,6 +196,17 @@ func (c *Conn) Ping() {
 
 // Quit asks the backend to go. Closed follows.
 func (c *Conn) Quit() { c.write(&pgproto3.Terminate{}) }
+
+// Leave closes an idle connection, and returns once its backend has gone.
+func (c *Conn) Leave(ctx context.Context) {
+	c.Quit()
+	select {
+	case <-c.done:
+	case <-time.After(quitDeadline):
+	case <-ctx.Done():
+	}
+	c.Close()
+}
 
 // Cancel returns once the server has signalled the backend, so it cannot hit a later statement.
 func (c *Conn) Cancel(ctx context.Context) error {
