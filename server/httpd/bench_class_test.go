@@ -98,14 +98,16 @@ func benchClass(b *testing.B, size int) {
 				succeed(0, c.conn.WriteMessage(websocket.PongMessage, nil))
 			}
 		}
-		before := processorTime()
+		before, machineBefore := processorTime(), machineTime()
 		steps := stepEverySecond(learners)
+		spentByAll := machineTime() - machineBefore
 		spent := processorTime() - before
 		all := slices.Concat(steps...)
 		b.ReportMetric(slices.Concat(steps[:2]...).ms(99), "first-two-p99-ms")
 		b.ReportMetric(all.ms(50), "median-ms")
 		b.ReportMetric(all.ms(99), "p99-ms")
 		b.ReportMetric(spent.Seconds()*1000/float64(len(all)), "processor-ms/step")
+		b.ReportMetric(max(0, spentByAll-spent).Seconds()/float64(len(steps)), "cores-for-others")
 		b.ReportMetric(megabytes()/float64(size), "MB-each")
 		if os.Getenv("DEBUG") != "" {
 			fmt.Println(printedBy("sh", "/tmp/lead/mem.sh", strconv.Itoa(os.Getpid())))

@@ -51,3 +51,11 @@ func processorTime() (total time.Duration) {
 	}
 	return total
 }
+
+// machineTime is the processor time of every process, and of the kernel's own threads.
+func machineTime() time.Duration {
+	content, _ := os.ReadFile("/proc/stat")
+	var user, nice, system int64
+	_, _ = fmt.Sscanf(string(content), "cpu %d %d %d", &user, &nice, &system)
+	return time.Duration(user+nice+system) * 10 * time.Millisecond
+}

@@ -182,6 +182,8 @@ func (s *Sandbox) connectObserver(ctx context.Context, database string) error {
 	config.RuntimeParams["lock_timeout"] = "50ms"
 	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
 	config.RuntimeParams["synchronous_commit"] = "local"
+	// It has about twenty queries, and the default caches take 46 KB while empty.
+	config.StatementCacheCapacity, config.DescriptionCacheCapacity = 64, 0
 	s.Limits.RequireAnswers(&config.Config)
 	observer, err := pgx.ConnectConfig(ctx, config)
 	if err == nil {
