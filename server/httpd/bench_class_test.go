@@ -3,7 +3,6 @@ package httpd
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -39,9 +38,6 @@ func stepEverySecond(learners []*client) []timings {
 	steps := make([]timings, len(tourOnly().Entries()[0].File.Scenarios[0].Steps))
 	for step := range steps {
 		steps[step] = make(timings, len(learners))
-	}
-	if os.Getenv("DEBUG") != "" {
-		os.WriteFile("/tmp/lead/stepping", nil, 0o600)
 	}
 	start := time.Now().Add(time.Second)
 	each(len(learners), func(i int, _ *timings) {
@@ -109,12 +105,6 @@ func benchClass(b *testing.B, size int) {
 		b.ReportMetric(spent.Seconds()*1000/float64(len(all)), "processor-ms/step")
 		b.ReportMetric(max(0, spentByAll-spent).Seconds()/float64(len(steps)), "cores-for-others")
 		b.ReportMetric(megabytes()/float64(size), "MB-each")
-		if os.Getenv("DEBUG") != "" {
-			fmt.Println(printedBy("sh", "/tmp/lead/mem.sh", strconv.Itoa(os.Getpid())))
-			for _, step := range steps {
-				fmt.Printf("%.0f/%.0f ", step.ms(50), step.ms(99))
-			}
-		}
 		for _, c := range learners {
 			c.conn.Close()
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// hogAfter is the running time from which a backend gets only the CPU that nobody else wants.
+	// hogAfter is the processor time from which a backend gets only the CPU that nobody else wants.
 	hogAfter = 500 * time.Millisecond
 	// escalation is how long a statement has to obey a cancel, and then a terminate.
 	escalation = 2 * time.Second
@@ -41,8 +41,8 @@ const (
 
 // Meter is one statement's running time. The zero value is that of a new statement.
 type Meter struct {
-	ran   time.Duration
-	taken measure
+	ran, worked time.Duration
+	taken       measure
 }
 
 // charge is the one place that all of a visitor's SQL passes as it runs. It gives the measure that has now become due, if any.
@@ -51,14 +51,15 @@ func (s *Stage) charge(m *Meter, pid uint32, stretch time.Duration) (due measure
 	if !s.box.Limits.AreSet() {
 		return 0, nil
 	}
-	if s.disk.IsOverQuota(s.box, stretch) {
+	worked := s.work.Within(stretch, pid)
+	if s.disk.IsOverQuota(s.box, stretch, worked) {
 		const format = "this sandbox has filled its %d MiB of disk, so it was stopped; start over with less data"
 		return 0, overrun(protocol.LimitDisk, format, s.box.Limits.DiskMiB)
 	}
-	m.ran += stretch
+	m.ran, m.worked = m.ran+stretch, m.worked+worked
 	limit := s.box.Limits.RunningTime
 	switch {
-	case m.taken < demoted && m.ran > hogAfter:
+	case m.taken < demoted && m.worked > hogAfter:
 		m.taken = demoted
 		s.box.Demote(pid)
 	case m.taken < cancelled && m.ran > limit:

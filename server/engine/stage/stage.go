@@ -76,6 +76,7 @@ type Stage struct {
 
 	heartbeatAt time.Time
 	disk        sandbox.DiskMeter
+	work        sandbox.WorkMeter
 	outputBytes int
 	published   published
 }

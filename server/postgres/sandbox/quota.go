@@ -7,27 +7,28 @@ import (
 )
 
 const (
-	// MeasureEvery is in running time, since only a running statement can fill the disk.
+	// MeasureEvery is in processor time, which it takes to fill the disk.
 	MeasureEvery = 100 * time.Millisecond
-	// On a crowded machine every statement runs long, and measuring them all would crowd it further.
-	// So a pool's sandboxes take turns, and each goes out of turn after longestUnmeasured.
+	// Measuring many busy sandboxes would crowd the machine further.
+	// So a pool's sandboxes take turns, and each goes out of turn once it has run for longestUnmeasured.
 	measuresPerSecond = 20
 	longestUnmeasured = 2 * time.Second
 )
 
-// DiskMeter measures a sandbox's folder after each stretch of running time.
-type DiskMeter struct{ unmeasured time.Duration }
+// DiskMeter measures a sandbox's folder after each stretch of work.
+type DiskMeter struct{ ran, worked time.Duration }
 
-// IsOverQuota adds to the running time, and is true if a measure was due and found the folder too large.
-func (m *DiskMeter) IsOverQuota(s *Sandbox, ran time.Duration) bool {
-	m.unmeasured += ran
-	if m.unmeasured < MeasureEvery || !s.Limits.AreSet() {
+// IsOverQuota adds a stretch of running time and the part of it that was work.
+// It is true if a measure was due and found the folder too large.
+func (m *DiskMeter) IsOverQuota(s *Sandbox, ran, worked time.Duration) bool {
+	if !s.Limits.AreSet() {
 		return false
 	}
-	if !s.measures.Allow() && m.unmeasured < longestUnmeasured {
+	m.ran, m.worked = m.ran+ran, m.worked+worked
+	if m.ran < longestUnmeasured && (m.worked < MeasureEvery || !s.measures.Allow()) {
 		return false
 	}
-	m.unmeasured = 0
+	*m = DiskMeter{}
 	limit := int64(s.Limits.DiskMiB) << 20
 	return folderBytes(s.folder) > limit || s.Standby != nil && folderBytes(s.Standby.folder) > limit
 }

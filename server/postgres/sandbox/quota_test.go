@@ -13,16 +13,19 @@ func TestDiskIsMeasuredInTurnAndOutOfTurnWhenOverdue(t *testing.T) {
 	full := &Sandbox{Limits: Limits{DiskMiB: 1}, folder: t.TempDir(), measures: rate.NewLimiter(0, turns)}
 	must(0, os.WriteFile(filepath.Join(full.folder, "table"), make([]byte, 2<<20), 0o600))
 	var meter DiskMeter
-	if meter.IsOverQuota(full, MeasureEvery-1) {
+	if meter.IsOverQuota(full, MeasureEvery-1, MeasureEvery-1) {
 		t.Error("measured before it was due")
 	}
-	if !meter.IsOverQuota(full, 1) {
+	if meter.IsOverQuota(full, MeasureEvery, 0) {
+		t.Error("measured although it has only waited")
+	}
+	if !meter.IsOverQuota(full, 1, 1) {
 		t.Error("not measured in its turn")
 	}
-	if meter.IsOverQuota(full, longestUnmeasured-1) {
+	if meter.IsOverQuota(full, longestUnmeasured-1, longestUnmeasured-1) {
 		t.Error("measured with no turn left")
 	}
-	if !meter.IsOverQuota(full, 1) {
+	if !meter.IsOverQuota(full, 1, 0) {
 		t.Error("not measured when overdue")
 	}
 }
