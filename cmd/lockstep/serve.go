@@ -100,16 +100,15 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Limits:     httpd.Limits{Sandboxes: c.MaxSandboxes, SandboxesPerClient: c.MaxPerClient, Idle: c.Idle, SearchOrders: c.MaxSearchOrders},
 		RoomFolder: c.roomFolder(), PublicURL: publicURL, AttachAddr: c.AttachAddr, Origins: c.Origin,
 	}
-	fitFiles(&options.Limits, openFileLimit())
-	byFiles := options.Limits.Sandboxes
+	warnings := readMachine().fit(&options.Limits)
+	fitted := options.Limits.Sandboxes
 	spares := fitVisitors(&options.Limits, sandbox.FreeSegments())
 	return c.withVisitorsPool(ctx, spares, func(pool *sandbox.Pool) error {
 		c.announce(cmp.Or(networkURL(listener), localURL(listener))+string(c.BasePath), pool.Version)
-		if byFiles < c.MaxSandboxes {
-			slog.Warn("this process may open few files, so visitors wait in line sooner; raise ulimit -n",
-				"open_files", openFileLimit(), "max_sandboxes", byFiles, "max_sockets", options.Limits.Sockets)
+		for _, each := range warnings {
+			slog.Warn(each.message, each.values...)
 		}
-		if options.Limits.Sandboxes < byFiles {
+		if options.Limits.Sandboxes < fitted {
 			slog.Warn("this system has few shared memory segments, so visitors wait in line sooner", "max_sandboxes", options.Limits.Sandboxes)
 		}
 		options.Pool = pool
