@@ -74,10 +74,20 @@ func (l Line) looksLikeComment() bool {
 type matcher struct {
 	expected     []written
 	needsChatter bool
+	// effort is what has been compared so far, in bytes.
+	effort int
 }
 
-func newMatcher(lines []written) matcher {
-	var m matcher
+// Thousands of lines that may each be left out cost the square of their number. Past maxEffort, only the states
+// that have come furthest are followed. That may miss a match, and never makes one up.
+const (
+	maxEffort     = 2 << 20
+	leastEffort   = 32
+	furthestCount = 16
+)
+
+func newMatcher(lines []written) *matcher {
+	m := &matcher{}
 	for _, line := range lines {
 		isRepeat := line.Text == ellipsis && len(m.expected) > 0 && m.expected[len(m.expected)-1].Text == ellipsis
 		if line.Text != "" && !isRepeat {
@@ -87,12 +97,12 @@ func newMatcher(lines []written) matcher {
 	return m
 }
 
-func (m matcher) start() []int { return m.union([]int{0}, nil) }
+func (m *matcher) start() []int { return m.union([]int{0}, nil) }
 
-func (m matcher) accepts(states []int) bool { return slices.Contains(states, len(m.expected)) }
+func (m *matcher) accepts(states []int) bool { return slices.Contains(states, len(m.expected)) }
 
 // union also steps over comments, and over three dots, which may stand for no line at all.
-func (m matcher) union(a, b []int) (states []int) {
+func (m *matcher) union(a, b []int) (states []int) {
 	for _, state := range slices.Sorted(slices.Values(slices.Concat(a, b))) {
 		if len(states) > 0 && state <= states[len(states)-1] {
 			continue
@@ -105,10 +115,14 @@ func (m matcher) union(a, b []int) (states []int) {
 	return states
 }
 
-func (m matcher) run(states []int, lines []Line, resultsLeftOut bool) []int {
+func (m *matcher) run(states []int, lines []Line, resultsLeftOut bool) []int {
 	for _, line := range lines {
 		if strings.TrimSpace(line.Text) == "" || resultsLeftOut && line.kind <= rule {
 			continue
+		}
+		m.effort += len(states) * (leastEffort + len(line.Text))
+		if m.effort > maxEffort {
+			states = states[max(0, len(states)-furthestCount):]
 		}
 		isOptional := line.kind == chatter && !m.needsChatter || line.kind == notification && resultsLeftOut || line.kind == timing
 		var passed []int
@@ -127,7 +141,7 @@ func (m matcher) run(states []int, lines []Line, resultsLeftOut bool) []int {
 }
 
 // after gives the states that follow from finding the line written.
-func (m matcher) after(states []int, line Line) (next []int) {
+func (m *matcher) after(states []int, line Line) (next []int) {
 	for _, state := range states {
 		if state < len(m.expected) && line.is(m.expected[state]) {
 			next = append(next, state+1)
@@ -152,10 +166,19 @@ func (l Line) is(expected written) bool {
 }
 
 var (
-	dashes        = regexp.MustCompile(`\s*-[-\s]*`)
-	cellBorder    = regexp.MustCompile(`\s*(\+?)(?:\s*(\|)\s*|$)`)
-	afterSeverity = regexp.MustCompile(`^([A-Z]+:)\s+`)
+	dashes     = regexp.MustCompile(`\s*-[-\s]*`)
+	cellBorder = regexp.MustCompile(`\s*(\+?)(?:\s*(\|)\s*|$)`)
 )
+
+// withOneSpace has one space after a label in capitals, such as ERROR.
+func withOneSpace(text string) string {
+	label, rest, _ := strings.Cut(text, ":")
+	trimmed := strings.TrimLeft(rest, " \t\n\f\r")
+	if label == "" || trimmed == rest || strings.ContainsFunc(label, func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		return text
+	}
+	return label + ": " + trimmed
+}
 
 // matches compares with one expected line, which has been trimmed.
 func (l Line) matches(expected string) bool {
@@ -165,7 +188,7 @@ func (l Line) matches(expected string) bool {
 		return true
 	case l.kind == timing:
 		return strings.HasPrefix(expected, timingLabel)
-	case l.report != nil && matchesPattern(afterSeverity.ReplaceAllString(expected, "$1 "), l.report.withoutCode):
+	case l.report != nil && matchesPattern(withOneSpace(expected), l.report.withoutCode):
 		return true
 	case l.cells != nil && !strings.Contains(expected, ellipsis):
 		return l.matchesCells(expected)
@@ -176,7 +199,7 @@ func (l Line) matches(expected string) bool {
 	case l.kind == result:
 		expected = visible(expected)
 	default:
-		expected, actual = afterSeverity.ReplaceAllString(expected, "$1 "), afterSeverity.ReplaceAllString(actual, "$1 ")
+		expected, actual = withOneSpace(expected), withOneSpace(actual)
 	}
 	return matchesPattern(expected, actual)
 }

@@ -124,6 +124,7 @@ func (o Output) Contrast(expected []string) (lesson, yours string) {
 
 var (
 	errorLine    = regexp.MustCompile(`^(?:ERROR|FATAL):\s+([0-9A-Z]{5}\b)?`)
+	reportLine   = regexp.MustCompile(`^[A-Z]+:\s`)
 	waitLine     = regexp.MustCompile(`^-- (?:\w+ (waits for .*|keeps running|pauses: .*)|(skipped))$`)
 	serverLine   = regexp.MustCompile(`^-- \w+ uses server connection `)
 	rowCountLine = regexp.MustCompile(`^\((\d+ rows?)\)$`)
@@ -152,7 +153,7 @@ func summarise(all []string) string {
 			summary, afterTable = summariseRows(count[1], lines[max(i-1, 0)]), true
 		case strings.HasPrefix(line, "WARNING:"):
 			caveat = ", with a warning"
-		case !afterTable && !afterSeverity.MatchString(line):
+		case !afterTable && !reportLine.MatchString(line):
 			summary = line
 		}
 	}
