@@ -10,8 +10,11 @@ import (
 	"lockstep/server/protocol"
 )
 
-// maxOutcomes bounds a report. Past it, orders are told apart by their claims and whether they are stuck.
-const maxOutcomes = 100
+// These bound a report. Past either, orders are told apart by their claims and whether they are stuck.
+const (
+	maxOutcomes     = 100
+	maxOutcomeBytes = 16 << 20
+)
 
 // Report is what a search found.
 type Report struct {
@@ -42,6 +45,8 @@ type Report struct {
 	// hangFlag gives an order more time.
 	hangFlag string
 	outcomes map[string]*Outcome
+	// outcomeBytes adds up their errors and rows.
+	outcomeBytes int
 }
 
 // ClaimReport is how one claim fared.
@@ -78,7 +83,7 @@ type Outcome struct {
 	Orders int `json:"orders"`
 	Raced  int `json:"raced"`
 	protocol.Ending
-	// IsMixed is true for the orders past maxOutcomes, whose errors and rows differ and are not kept.
+	// IsMixed is true for the orders past those bounds, whose errors and rows differ and are not kept.
 	IsMixed bool `json:"mixed,omitempty"`
 	// IsVoid is true if a program failed, so that the claims were not judged.
 	IsVoid bool `json:"void,omitempty"`
@@ -191,11 +196,12 @@ func (r *Report) outcomeOf(order *Order) *Outcome {
 	candidate.Errors = slices.Compact(candidate.Errors)
 	candidate.Tables = append(candidate.Tables, order.Tables...)
 	key := candidate.key()
-	if r.outcomes[key] == nil && len(r.Outcomes) >= maxOutcomes {
+	if r.outcomes[key] == nil && (len(r.Outcomes) >= maxOutcomes || r.outcomeBytes >= maxOutcomeBytes) {
 		candidate, key = &mixed, mixed.key()
 	}
 	if r.outcomes[key] == nil {
 		r.outcomes[key] = candidate
+		r.outcomeBytes += len(key)
 		r.Outcomes = append(r.Outcomes, candidate)
 	}
 	return r.outcomes[key]
