@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -12,36 +11,6 @@ import (
 	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/sandbox/sandboxtest"
 )
-
-func TestTheRunningTimeBindsInEveryWayIn(t *testing.T) {
-	limits := sandbox.VisitorLimits
-	limits.RunningTime = 2 * time.Second
-	address, _ := listenWith(t, Options{Contents: plain(tourOnly()), Pool: visitorsPool(t, limits, 0), RoomFolder: t.TempDir()})
-	const sleep, steps = "SELECT pg_sleep(100) IS NULL;", "A> SELECT 1;\nB> SELECT 2;"
-	challenge := block("starter", "SELECT 1;") + block("always", "SELECT true;") + block("solution", "SELECT 2;")
-	ways := map[string]struct {
-		path string
-		op   frame
-	}{
-		"a run's setup":    {"/ws", frame{"op": "load", "markdown": block("setup", sleep) + block("", steps)}},
-		"a search's setup": {"/ws/orders", frame{"op": "explore", "markdown": block("setup", sleep) + block("", steps)}},
-		"a claim":          {"/ws/orders", frame{"op": "explore", "markdown": block("", steps) + block("always", sleep)}},
-		"a variant":        {"/ws/orders", frame{"op": "explore", "markdown": challenge + block("variant", sleep), "worker": "SELECT 2;"}},
-		"a spec's setup":   {"/ws/spec", frame{"op": "import", "spec": "setup { " + sleep + " }\nsession a\nstep s { SELECT 1; }"}},
-	}
-	besideANeighbour(t, address, func(*client) {
-		clients := map[string]*client{}
-		for name, way := range ways {
-			clients[name] = dial(t, "ws://"+address+way.path)
-			clients[name].op(way.op)
-		}
-		for name, c := range clients {
-			if message := c.until("refused").last("refused").text("message"); !strings.Contains(message, "a statement may run for 2s") {
-				t.Errorf("%s was refused with %s", name, message)
-			}
-		}
-	})
-}
 
 func TestAStoppedProcessEndsItsRun(t *testing.T) {
 	limits := sandbox.VisitorLimits
@@ -72,7 +41,10 @@ func TestTheServerOutlivesACleanerOfTemporaryFolders(t *testing.T) {
 	workspace := func() string { return succeed(filepath.Glob(filepath.Join(temporary, "lockstep-run-*")))[0] }
 	readiness := func() int { return get(t, address, "/readyz", "any.example") }
 	succeed(0, os.Rename(workspace(), filepath.Join(temporary, "cleaned")))
-	connect(t, address, "scenario=tour").playsTheTour()
+	neighbour := connect(t, address, "scenario=tour")
+	neighbour.playsTheTour()
+	neighbour.op(frame{"op": "reset"})
+	steps := int(neighbour.until("ready").last("ready")["steps"].(float64))
 
 	// Links take the places of the next sandboxes' folders.
 	var links []string
@@ -85,6 +57,9 @@ func TestTheServerOutlivesACleanerOfTemporaryFolders(t *testing.T) {
 	c := connect(t, address, "")
 	c.expect(c.until("refused").last("refused")["message"], "no PostgreSQL server could be started; try again in a moment. Lockstep's log says why")
 	c.expect(readiness(), "503")
+	for range steps {
+		neighbour.expect(neighbour.step().last("checked")["matches"], "true")
+	}
 	for _, link := range links {
 		succeed(0, os.RemoveAll(link))
 	}

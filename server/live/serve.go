@@ -143,13 +143,13 @@ func (s *server) start(ctx context.Context, source *scenario.Scenario, worker *s
 		ready.Worker, ready.Script = worker, scriptOf(whole)
 	}
 	ready.Steps = len(whole.Steps)
-	ctx, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
+	deadline, cancel := context.WithTimeoutCause(ctx, verify.DefaultDeadline, fmt.Errorf("it did not end within %s", verify.DefaultDeadline))
 	defer cancel()
 	if err := s.options.makeRoomFor(source); err != nil {
 		return err
 	}
 	defer func() { _ = s.options.resize(s.options.Sandboxes()) }() // that is no more than it has
-	next, err := startVisit(ctx, s.options, whole, needs.gates)
+	next, err := s.nextVisit(ctx, deadline, whole, needs.gates)
 	if err != nil {
 		return refusedByLine(err)
 	}

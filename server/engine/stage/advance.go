@@ -66,7 +66,7 @@ func (s *Stage) advance(ctx context.Context) error {
 		} else {
 			s.poll.timer.Reset(time.Until(s.poll.due))
 		}
-		return s.publish(ctx, view)
+		return cmp.Or(s.publish(ctx, view), s.CheckOutput())
 	}
 }
 
