@@ -10,9 +10,15 @@ GENERATOR_TOOLS = .tools/generators/bin
 
 .PHONY: test test-adoption test-browsers test-drivers test-generators test-libraries record-libraries libraries lint-libraries check generate fresh lint
 
+# These and their tests start no goroutine, so the race detector would only slow them down.
+SEQUENTIAL = ./server/format/... ./server/site/agenda ./server/site/course ./server/site/lesson ./server/site/library
+
 # Every test but those of the targets below, against real PostgreSQL and real Chromium.
+# A program with the race detector otherwise sleeps for a second as it ends.
+test: export GORACE += atexit_sleep_ms=0
 test: web/node_modules
-	go test -race -p 1 -timeout 40m ./...
+	go test $(SEQUENTIAL)
+	go test -race -p 1 -timeout 40m $$(go list ./... | grep -vxF "$$(go list $(SEQUENTIAL))")
 	cd web && npm run test:unit
 	go build -race -o .tools/lockstep-race ./cmd/lockstep
 	cd web && LOCKSTEP_BIN='$(CURDIR)/.tools/lockstep-race' npm test

@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { expect, phone, test } from "./harness";
 import type { Learner } from "./learner";
 
@@ -62,11 +62,7 @@ function walkAll(title: string, check: Check) {
 }
 
 const passesAxe: Check = async (page, state) => {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  const found = violations.flatMap(({ id, nodes }) =>
-    nodes.map((node) => `${id} ${node.target}: ${node.failureSummary}`),
-  );
-  expect.soft(found, state).toEqual([]);
+  expect.soft(await violationsOn(page), state).toEqual([]);
 };
 
 for (const colorScheme of ["light", "dark"] as const) {

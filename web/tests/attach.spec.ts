@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { WebSocketRoute } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { test as inRoom } from "./classroom";
 import { expect, phone } from "./harness";
 import { block, test, verify } from "./player";
@@ -25,7 +25,7 @@ test("two held clients are stepped into a lost update, which is copied and searc
   await player.settle(4);
   await player.run("A", "SELECT n FROM counter");
   await expect(player.row(5).locator(".value")).toHaveText("1");
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await violationsOn(page)).toEqual([]);
 
   const copy = await player.share("Copy as Markdown");
   expect(copy).toContain("bob> UPDATE counter SET n = 0 + 1;");

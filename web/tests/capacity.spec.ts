@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { expect, serve, test } from "./harness";
 import { Learner } from "./learner";
 
@@ -20,7 +20,7 @@ test("in line, a lesson plays its recording and goes live where the reader is", 
     await learner.open(url + tour, 3);
     await expect(page.locator(".status")).toContainText("Recorded");
     await expect(page.locator(".banner")).toContainText(nextInLine);
-    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    expect(await violationsOn(page)).toEqual([]);
     await learner.button("Back").click();
     await learner.enter("A", "SELECT 'kept';");
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { test as base, expect, phone, serve } from "./harness";
 
 // Relative addresses are those of a small course in a folder; `course` is the built-in one.
@@ -210,9 +210,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize(viewport);
       await walk(page, course, async (state) => {
-        const { violations } = await new AxeBuilder({ page }).analyze();
-        const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
-        expect.soft(found, state).toEqual([]);
+        expect.soft(await violationsOn(page), state).toEqual([]);
       });
     });
   }

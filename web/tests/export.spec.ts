@@ -2,7 +2,16 @@ import { appendFileSync, cpSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, phone } from "./harness";
-import { expectAccessible, type Host, lockstep, socketsOf, step, test, write } from "./sites";
+import {
+  expectAccessible,
+  type Host,
+  lockstep,
+  lockstepWithoutRaceDetector,
+  socketsOf,
+  step,
+  test,
+  write,
+} from "./sites";
 
 /** Exports under a sub-path, and gives the site's address. */
 async function exported(host: Host, name: string, ...paths: string[]): Promise<string> {
@@ -93,7 +102,8 @@ test("an exported folder plays from a sub-path, with no server", async ({ page, 
 
 test("the built-in course exports whole, with no dead link", async ({ page, learner, host }) => {
   test.setTimeout(20 * 60_000);
-  const site = await exported(host, "course");
+  await lockstepWithoutRaceDetector("export", "--out", join(host.folder, "some/where/course"));
+  const site = `${host.origin}/some/where/course/`;
   const sockets = socketsOf(page);
   const pages = await crawl(page, site);
   expect(pages).toEqual(pagesOf(host, "course"));

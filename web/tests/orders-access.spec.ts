@@ -1,4 +1,4 @@
-import AxeBuilder from "@axe-core/playwright";
+import { violationsOn } from "./axe";
 import { expect, phone, test } from "./harness";
 import type { Learner } from "./learner";
 import { checked, searched } from "./searches";
@@ -48,9 +48,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       for (const [name, walk] of walks) {
         test(`${name} have no axe violations`, ({ learner, page }) =>
           walk(learner, async (state) => {
-            const { violations } = await new AxeBuilder({ page }).analyze();
-            const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
-            expect.soft(found, state).toEqual([]);
+            expect.soft(await violationsOn(page), state).toEqual([]);
           }));
       }
     });

@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { expect, phone } from "./harness";
 import type { Learner } from "./learner";
 import { block, test, verify } from "./player";
@@ -279,9 +279,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       test.use({ colorScheme, viewport });
       test("pauses, gaps and variants have no axe violations", async ({ page, learner }) => {
         const check = async (state: string) => {
-          const { violations } = await new AxeBuilder({ page }).analyze();
-          const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`));
-          expect.soft(found, state).toEqual([]);
+          expect.soft(await violationsOn(page), state).toEqual([]);
         };
         await learner.open(slow, 1);
         await check("the offer");

@@ -1,4 +1,4 @@
-import AxeBuilder from "@axe-core/playwright";
+import { violationsOn } from "./axe";
 import { expect, phone } from "./harness";
 import { type Player, test } from "./player";
 
@@ -38,11 +38,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       test.use({ colorScheme, viewport });
       test("no axe violations in the playground", ({ page, player }) =>
         walk(player, async (state) => {
-          const { violations } = await new AxeBuilder({ page }).analyze();
-          const found = violations.flatMap(({ id, nodes }) =>
-            nodes.map((node) => `${id} ${node.target}: ${node.failureSummary}`),
-          );
-          expect.soft(found, state).toEqual([]);
+          expect.soft(await violationsOn(page), state).toEqual([]);
         }));
     });
   }

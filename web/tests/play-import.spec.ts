@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
+import { violationsOn } from "./axe";
 import { expect, phone } from "./harness";
 import { drop, paste } from "./imports";
 import { test, verify } from "./player";
@@ -19,7 +19,7 @@ test("a pasted log runs with its setup, and a link to it warns of real data", as
 
   await drop(page, { "schema.sql": sample("statements-setup.sql") });
   await expect(dialog.getByLabel("Setup")).toHaveValue(/CREATE TABLE basket/);
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await violationsOn(page)).toEqual([]);
   await page.screenshot({ path: `${outputDir}/dialog.png` });
   await player.button("Open as a scenario").click();
   await expect(dialog).toBeHidden();

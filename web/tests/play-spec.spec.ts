@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { expect, phone } from "./harness";
 import { drop, paste } from "./imports";
 import { test, verify } from "./player";
@@ -79,7 +79,7 @@ for (const colorScheme of ["light", "dark"] as const) {
         await expect(dialogOf(page).getByRole("combobox")).toBeVisible();
         await player.button("Open as a scenario").click();
         await expect(dialogOf(page).getByRole("status")).toContainText("cannot finish");
-        expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+        expect(await violationsOn(page)).toEqual([]);
         expect(await dialogOf(page).evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
       });
     });

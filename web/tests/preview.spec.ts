@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { test as base, expect, phone, serve } from "./harness";
 
 /** An author's folder, which starts empty, and its server. */
@@ -148,7 +148,7 @@ test("faults pass axe, and fit a narrow screen", async ({ page, folder }) => {
       for (const viewport of [{ width: 1440, height: 900 }, phone]) {
         await page.emulateMedia({ colorScheme });
         await page.setViewportSize(viewport);
-        expect.soft((await new AxeBuilder({ page }).analyze()).violations, address).toEqual([]);
+        expect.soft(await violationsOn(page), address).toEqual([]);
       }
     }
     await page.setViewportSize({ width: 320, height: 640 });

@@ -2,6 +2,7 @@
 
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { wholeChromium } from "./chromium";
 import { expect, Server, serve, test } from "./harness";
 import { Learner } from "./learner";
 import { socketsOf } from "./sites";
@@ -100,6 +101,7 @@ test("Back from another page comes back at the same step", async ({ page, learne
 test("a page that the browser kept for Back holds no sandbox, and goes on", async ({ playwright, launchOptions }) => {
   const browser = await playwright.chromium.launch({
     ...launchOptions,
+    executablePath: wholeChromium, // the cache is the browser's, and not the engine's
     ignoreDefaultArgs: ["--disable-back-forward-cache"],
   });
   await serve([fixtures, "--max-sandboxes", "1"], async (url) => {

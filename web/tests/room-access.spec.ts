@@ -1,18 +1,10 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { fullHD, type Person, test } from "./classroom";
 import { expect, phone } from "./harness";
 
 const desktop = { width: 1440, height: 900 };
 const longName = "W".repeat(32);
-
-async function expectNoViolations(axe: AxeBuilder, state: string): Promise<void> {
-  const { violations } = await axe.analyze();
-  const found = violations.flatMap(({ id, nodes }) =>
-    nodes.map((node) => `${id} ${node.target}: ${node.failureSummary}`),
-  );
-  expect.soft(found, state).toEqual([]);
-}
 
 async function expectNoSidewaysScroll(page: Page, state: string): Promise<void> {
   await page.setViewportSize({ width: 320, height: 640 });
@@ -29,7 +21,7 @@ async function check({ page }: Person, state: string): Promise<void> {
     await page.setViewportSize(viewport);
     for (const colorScheme of ["dark", "light"] as const) {
       await page.emulateMedia({ colorScheme });
-      await expectNoViolations(new AxeBuilder({ page }), `${state}, ${colorScheme} at ${viewport.width} px`);
+      expect.soft(await violationsOn(page), `${state}, ${colorScheme} at ${viewport.width} px`).toEqual([]);
     }
   }
   await expectNoSidewaysScroll(page, state);
@@ -111,8 +103,8 @@ test("the projector, at 7:1", async ({ classroom }) => {
         await page.keyboard.press("d");
         await expect(page.locator(".projector")).toHaveAttribute("data-theme", theme);
         // axe asks less of large text, so it is the narrow window that holds the colours to 7:1.
-        const axe = new AxeBuilder({ page }).options({ rules: { "color-contrast-enhanced": { enabled: true } } });
-        await expectNoViolations(axe, `${state}, ${theme} at ${viewport.width} px`);
+        const violations = await violationsOn(page, { rules: { "color-contrast-enhanced": { enabled: true } } });
+        expect.soft(violations, `${state}, ${theme} at ${viewport.width} px`).toEqual([]);
       }
     }
     await expectNoSidewaysScroll(page, state);

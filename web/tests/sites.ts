@@ -8,18 +8,23 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, extname, join } from "node:path";
 import { promisify } from "node:util";
-import AxeBuilder from "@axe-core/playwright";
 import type { Locator, Page } from "@playwright/test";
+import { violationsOn } from "./axe";
 import { test as base, expect, serve } from "./harness";
 
 const run = promisify(execFile);
 
 /** A failure also tells what the report said of each scenario that did not pass. */
-export const lockstep = (...args: string[]) =>
-  run(process.env.LOCKSTEP_BIN ?? "", args).catch((error) => {
-    error.message += String(error.stdout).replace(/^ok .*\n( {6}.*\n)*/gm, "");
-    throw error;
-  });
+function withReport(error: Error & { stdout?: string }): never {
+  error.message += String(error.stdout).replace(/^ok .*\n( {6}.*\n)*/gm, "");
+  throw error;
+}
+
+export const lockstep = (...args: string[]) => run(process.env.LOCKSTEP_BIN ?? "", args).catch(withReport);
+
+/** For work that is long, and that other tests do in small under the race detector. */
+export const lockstepWithoutRaceDetector = (...args: string[]) =>
+  run("go", ["run", "./cmd/lockstep", ...args], { cwd: join(import.meta.dirname, "../..") }).catch(withReport);
 
 export function write(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true });
@@ -145,7 +150,6 @@ export function socketsOf(page: Page): string[] {
 }
 
 export async function expectAccessible(page: Page, within = "html"): Promise<void> {
-  const { violations } = await new AxeBuilder({ page }).include(within).analyze();
-  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`)).toEqual([]);
+  expect(await violationsOn(page, { within })).toEqual([]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
 }
