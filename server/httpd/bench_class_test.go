@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/sandbox/sandboxtest"
 )
 
@@ -122,6 +123,38 @@ func BenchmarkArrival(b *testing.B) {
 			address, _ := benchServer(b, Limits{})
 			for b.Loop() {
 				_, arrivals := arrive(b, address, class.size, 2, class.over)
+				b.ReportMetric(arrivals.ms(50), "median-ms")
+				b.ReportMetric(arrivals.ms(100), "max-ms")
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// From a trainer's move to practice until each of 150 learners has taken two steps. The baseline has no server started ahead.
+func BenchmarkRoomArrival(b *testing.B) {
+	const size = 150
+	for _, spares := range []int{3, 0} {
+		b.Run(map[int]string{3: "prepared", 0: "baseline"}[spares], func(b *testing.B) {
+			pool := visitorsPool(b, sandbox.VisitorLimits, spares)
+			address, s := listenWith(b, Options{Contents: plain(tourOnly()), Pool: pool, RoomFolder: b.TempDir()})
+			succeed(s.verdicts.Await(b.Context(), tourOnly().Find("tour"), 1))
+			trainer := openRoom(b, address)
+			var class []*person
+			for i := range size {
+				class = append(class, trainer.invite(strconv.Itoa(i)))
+			}
+			sandboxtest.Eventually(b, "the room is prepared", func() bool { return spares == 0 || pool.Spares() >= size })
+			for b.Loop() {
+				start := time.Now()
+				trainer.do(frame{"op": "go", "scenario": "tour", "mode": "practise"})
+				arrivals := each(size, func(i int, own *timings) {
+					class[i].sees(func(room frame) bool { return room["mode"] == "practise" })
+					seat, _ := class[i].watch()
+					seat.checkStep()
+					seat.checkStep()
+					*own = timings{time.Since(start)}
+				})
 				b.ReportMetric(arrivals.ms(50), "median-ms")
 				b.ReportMetric(arrivals.ms(100), "max-ms")
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"lockstep/server/postgres/sandbox"
 	"lockstep/server/postgres/sandbox/sandboxtest"
 	"lockstep/server/room"
 )
@@ -50,6 +51,27 @@ func TestFollowersSeeTheStageAndALatecomerItsHistoryAndAForkIsPrivate(t *testing
 	trainer.do(frame{"op": "gather"})
 	late.sees(func(room frame) bool { return room["run"] == room["stage"] })
 	fork.expect(fork.until("refused").last("refused")["message"], "this run is over")
+}
+
+func TestARoomHasAServerStartedAheadForEachLearnerWhoCouldHaveAPlace(t *testing.T) {
+	pool := visitorsPool(t, sandbox.VisitorLimits, 1)
+	address, _ := listenWith(t, Options{Contents: plain(roomFiles()), Pool: pool, Limits: Limits{Sandboxes: 3}, RoomFolder: t.TempDir()})
+	awaitSpares := func(count int) {
+		sandboxtest.Eventually(t, fmt.Sprint(count, " spares"), func() bool { return pool.Spares() == count })
+	}
+	trainer := openRoom(t, address)
+	class := []*person{trainer.invite("Ada"), trainer.invite("Ben")}
+	awaitSpares(1 + 2)
+	trainer.lead("queue", "practise", class...)
+	for _, learner := range class {
+		seat, _ := learner.watch()
+		seat.expect(seat.step().last("checked")["matches"], "true")
+	}
+	awaitSpares(1)
+	for _, nickname := range []string{"Cy", "Di", "Ed"} {
+		trainer.invite(nickname)
+	}
+	awaitSpares(1 + 1)
 }
 
 func TestAPollKeepsItsTallyAndAnswerBackUntilTheStepRuns(t *testing.T) {

@@ -150,6 +150,22 @@ func TestTextForAWaitingSessionIsQueuedAndCanBeRemoved(t *testing.T) {
 	c.expect(len(released.ofType("statement")), "2")
 }
 
+func TestTablesAreReadAgainAfterEveryWayOfCommitting(t *testing.T) {
+	c := playground(t)
+	rowsAfter := func(session, sql string) string {
+		return frame(c.send(session, sql).last("tables")["tables"].([]any)[0].(map[string]any)).text("rows", "stale")
+	}
+	c.expect(rowsAfter("A", "CREATE TABLE t AS SELECT 1 AS n"), `[["1"]] null`)
+	c.send("A", "BEGIN; SAVEPOINT s; UPDATE t SET n = 2; RELEASE s")
+	c.expect(rowsAfter("B", "INSERT INTO t VALUES (5)"), `[["1"],["5"]] null`)
+	c.expect(rowsAfter("A", "COMMIT"), `[["2"],["5"]] null`) // it is not the newest transaction
+	c.send("A", "BEGIN; DELETE FROM t WHERE n = 5; PREPARE TRANSACTION 'p'")
+	c.send("A", `\restart`)
+	c.expect(rowsAfter("C", "COMMIT PREPARED 'p'"), `[["2"]] null`)
+	c.expect(rowsAfter("C", "BEGIN; LOCK t"), `[["2"]] "locked"`)
+	c.expect(rowsAfter("C", "ROLLBACK"), `[["2"]] null`)
+}
+
 func TestTablesShowCommittedRowsAndRunNoneOfTheLearnersCode(t *testing.T) {
 	c := playground(t)
 	rowsAfter := func(sql string) string {
