@@ -9,8 +9,10 @@ import (
 const (
 	// MeasureEvery is in processor time, which it takes to fill the disk.
 	MeasureEvery = 100 * time.Millisecond
+	// measureSleepersEvery is in running time, for a statement that has filled the disk in less.
+	measureSleepersEvery = time.Second
 	// Measuring many busy sandboxes would crowd the machine further.
-	// So a pool's sandboxes take turns, and each goes out of turn once it has run for longestUnmeasured.
+	// So a pool's sandboxes take turns, and each goes out of turn once it has worked for longestUnmeasured.
 	measuresPerSecond = 20
 	longestUnmeasured = 2 * time.Second
 )
@@ -25,7 +27,8 @@ func (m *DiskMeter) IsOverQuota(s *Sandbox, ran, worked time.Duration) bool {
 		return false
 	}
 	m.ran, m.worked = m.ran+ran, m.worked+worked
-	if m.ran < longestUnmeasured && (m.worked < MeasureEvery || !s.measures.Allow()) {
+	isDue := m.worked >= MeasureEvery || m.ran >= measureSleepersEvery
+	if !isDue || m.worked < longestUnmeasured && !s.measures.Allow() {
 		return false
 	}
 	*m = DiskMeter{}

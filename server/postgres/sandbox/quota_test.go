@@ -4,12 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"golang.org/x/time/rate"
 )
 
 func TestDiskIsMeasuredInTurnAndOutOfTurnWhenOverdue(t *testing.T) {
-	const turns = 1
+	const turns = 2
 	full := &Sandbox{Limits: Limits{DiskMiB: 1}, folder: t.TempDir(), measures: rate.NewLimiter(0, turns)}
 	must(0, os.WriteFile(filepath.Join(full.folder, "table"), make([]byte, 2<<20), 0o600))
 	var meter DiskMeter
@@ -22,10 +23,13 @@ func TestDiskIsMeasuredInTurnAndOutOfTurnWhenOverdue(t *testing.T) {
 	if !meter.IsOverQuota(full, 1, 1) {
 		t.Error("not measured in its turn")
 	}
-	if meter.IsOverQuota(full, longestUnmeasured-1, longestUnmeasured-1) {
+	if !meter.IsOverQuota(full, measureSleepersEvery, 0) {
+		t.Error("not measured after a long sleep")
+	}
+	if meter.IsOverQuota(full, time.Hour, longestUnmeasured-1) {
 		t.Error("measured with no turn left")
 	}
-	if !meter.IsOverQuota(full, 1, 0) {
+	if !meter.IsOverQuota(full, 1, 1) {
 		t.Error("not measured when overdue")
 	}
 }
