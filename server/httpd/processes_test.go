@@ -72,7 +72,9 @@ func TestManyRunsLeaveNothingBehind(t *testing.T) {
 			runtime.NumGoroutine(),
 			len(succeed(os.ReadDir("/proc/self/fd"))),
 			countLeft(made),
-			len(succeed(filepath.Glob(temporary + "/*/[0-9]*"))),
+			len(succeed(filepath.Glob(temporary + "/*/[0-9]*/postgresql.conf"))),
+			// Up to 16 folders are wiped and kept. Those have no configuration.
+			max(16, len(succeed(filepath.Glob(temporary+"/*/[0-9]*")))),
 		}
 	}
 	before := holdings()
@@ -99,7 +101,7 @@ func TestManyRunsLeaveNothingBehind(t *testing.T) {
 	if len(made) == 0 {
 		t.Error("no segment was seen")
 	}
-	defer func() { t.Log("goroutines, descriptors, segments, folders:", before, holdings()) }()
+	defer func() { t.Log("goroutines, descriptors, segments, folders in use, all folders:", before, holdings()) }()
 	sandboxtest.Eventually(t, "all is back where it began", func() bool {
 		return slices.EqualFunc(holdings(), before, func(now, was int) bool { return now <= was })
 	})

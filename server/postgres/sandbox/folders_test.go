@@ -72,7 +72,7 @@ func TestWipingAFolderFollowsNoLink(t *testing.T) {
 	must(0, os.Symlink(outside, filepath.Join(folder, "base")))
 	must(0, os.Symlink(kept, filepath.Join(folder, "version")))
 	empty := tree{Files: map[string]file{}, Folders: map[string]tree{}}
-	want := tree{Files: map[string]file{"version": {[]byte("18"), 8}}, Folders: map[string]tree{"base": empty}}
+	want := tree{Files: map[string]file{"version": {"18", 8}}, Folders: map[string]tree{"base": empty}}
 	must(0, want.writeTo(folder, account{}))
 	if got := must(readTree(os.DirFS(folder), ".")); !reflect.DeepEqual(got, want) || string(must(os.ReadFile(kept))) != "mine" {
 		t.Errorf("the folder has %v, and the file outside it %q", got, must(os.ReadFile(kept)))

@@ -19,7 +19,7 @@ type tree struct {
 
 // file leaves out the zeros at its end, which are most of a new segment of the WAL.
 type file struct {
-	Content []byte
+	Content string
 	Size    int64
 }
 
@@ -34,7 +34,7 @@ func readTree(files fs.FS, folder string) (tree, error) {
 		case !strings.HasSuffix(name, ".conf") && name != relationCache:
 			var content []byte
 			content, err = fs.ReadFile(files, path.Join(folder, name))
-			t.Files[name] = file{bytes.TrimRight(content, "\x00"), int64(len(content))}
+			t.Files[name] = file{string(bytes.TrimRight(content, "\x00")), int64(len(content))}
 		}
 	}
 	return t, err
@@ -120,8 +120,8 @@ func (c copier) copyFile(f file, root *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	if len(f.Content) > 0 {
-		_, err = out.Write(f.Content)
+	if f.Content != "" {
+		_, err = out.WriteString(f.Content)
 	}
 	if err == nil && int64(len(f.Content)) < f.Size {
 		err = out.Truncate(f.Size)
