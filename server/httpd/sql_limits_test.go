@@ -86,6 +86,11 @@ func TestEachLimitBindsInEachWayIn(t *testing.T) {
 			// Most of the time goes in waiting, so more run at once than t.Parallel would allow.
 			var cells errgroup.Group
 			cells.SetLimit(10)
+			neighbour := connect(t, address, "scenario=tour")
+			cells.Go(func() error {
+				neighbour.playsTheTour()
+				return nil
+			})
 			for name, way := range ways {
 				if limit.canMeet == nil || limit.canMeet(way) {
 					cells.Go(func() error {
