@@ -18,7 +18,7 @@ SEQUENTIAL = ./server/format/... ./server/site/agenda ./server/site/course ./ser
 test: export GORACE += atexit_sleep_ms=0
 test: web/node_modules
 	go test $(SEQUENTIAL)
-	go test -race -p 1 -timeout 40m $$(go list ./... | grep -vxF "$$(go list $(SEQUENTIAL))")
+	go test -race -p 2 -timeout 40m $$(go list ./... | grep -vxF "$$(go list $(SEQUENTIAL))")
 	cd web && npm run test:unit
 	go build -race -o .tools/lockstep-race ./cmd/lockstep
 	cd web && LOCKSTEP_BIN='$(CURDIR)/.tools/lockstep-race' npm test
