@@ -83,25 +83,24 @@ func TestEachLimitBindsInEachWayIn(t *testing.T) {
 				limit.lower(&limits)
 			}
 			address, _ := listenWith(t, Options{Contents: plain(tourOnly()), Pool: visitorsPool(t, limits, 0), RoomFolder: t.TempDir()})
-			// Most of the time goes in waiting, so more run at once than t.Parallel would allow.
-			var cells errgroup.Group
-			cells.SetLimit(10)
-			neighbour := connect(t, address, "scenario=tour")
-			cells.Go(func() error {
-				neighbour.playsTheTour()
-				return nil
-			})
-			for name, way := range ways {
-				if limit.canMeet == nil || limit.canMeet(way) {
-					cells.Go(func() error {
-						t.Run(name, func(t *testing.T) { limit.check(t, address, way) })
-						return nil
-					})
-				}
-			}
-			succeed(0, cells.Wait())
+			besideANeighbour(t, address, func(*client) { limit.checkEachWay(t, address) })
 		})
 	}
+}
+
+func (limit sqlLimit) checkEachWay(t *testing.T, address string) {
+	// Most of the time goes in waiting, so more run at once than t.Parallel would allow.
+	var cells errgroup.Group
+	cells.SetLimit(10)
+	for name, way := range ways {
+		if limit.canMeet == nil || limit.canMeet(way) {
+			cells.Go(func() error {
+				t.Run(name, func(t *testing.T) { limit.check(t, address, way) })
+				return nil
+			})
+		}
+	}
+	succeed(0, cells.Wait())
 }
 
 func (limit sqlLimit) check(t *testing.T, address string, way way) {
